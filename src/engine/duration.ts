@@ -1,0 +1,44 @@
+import { refuse, show } from './errors.js'
+
+/** Milliseconds, or a number with a unit: `'250ms'`, `'5s'`, `'40m'`, `'1h'`, `'28d'`. `Infinity` means never. */
+export type Duration = number | `${number}${'ms' | 's' | 'm' | 'h' | 'd'}`
+
+/** A limit that includes its end; made by `inclusive`. */
+export interface Inclusive {
+  readonly inclusive: Duration
+}
+
+/** A duration whose end is outside, unless it is wrapped in `inclusive`. */
+export type TimeLimit = Duration | Inclusive
+
+/** A parsed time limit. */
+export interface Span {
+  readonly ms: number
+  readonly inclusive: boolean
+}
+
+const UNITS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 }
+
+/** Parses a duration; `option` names it in the error, as in `'sequence: within'`. */
+export function toMs(duration: Duration, option: string): number {
+  if (typeof duration === 'number' && duration >= 0) return duration
+  const parts = typeof duration === 'string' && /^(\d+(?:\.\d+)?)(ms|[smhd])$/.exec(duration)
+  if (!parts) {
+    refuse(
+      `${option} is ${show(duration)}. Write milliseconds (0 or more), Infinity, or a duration such as '250ms', '5s', '40m', '1h' or '28d'.`,
+    )
+  }
+  // Rounded to the nanosecond, or '1.1h' would be 3960000.0000000005 and miss its tie.
+  return +(+parts[1]! * UNITS[parts[2]!]!).toFixed(6)
+}
+
+/** Parses a time limit; a missing one is an error, so pass `Infinity` for never. */
+export function toSpan(limit: TimeLimit, option: string): Span {
+  const inclusive = typeof limit === 'object' && limit !== null && 'inclusive' in limit
+  return { ms: toMs(inclusive ? limit.inclusive : limit, option), inclusive }
+}
+
+/** Whether a span that began at `start` is over for an event at `time`. */
+export function isOver(span: Span, start: number, time: number): boolean {
+  return span.inclusive ? time > start + span.ms : time >= start + span.ms
+}

@@ -1,0 +1,65 @@
+/** What went wrong, for code that must tell errors apart. */
+export type CepErrorCode =
+  /** A bad option or order of operators; thrown when the operator is built. */
+  | 'config'
+  /** An event older than the clock, with no `onLate`. */
+  | 'late'
+  /** An event, value or timestamp that can't be used, with no `onInvalid`. */
+  | 'invalid'
+  /** State or work over its limit, with no `onOverflow`. */
+  | 'overflow'
+  /** A plain RxJS operator that broke the rules of its context. */
+  | 'hosted'
+  /** Stored state that is damaged, belongs to another rule, or can't be written. */
+  | 'storage'
+
+/** Every error of the library. The message names the cause and what would mend it. */
+export class CepError extends Error {
+  override readonly name: string = 'CepError'
+
+  constructor(
+    readonly code: CepErrorCode,
+    message: string,
+    /** The event or input at fault, if there is one. */
+    readonly event?: unknown,
+    options?: ErrorOptions,
+  ) {
+    super(message, options)
+  }
+}
+
+/** Takes what a rule or source can't use, so that the stream goes on. */
+export type Handler<E> = (event: E, error: CepError) => void
+
+/** Nothing is dropped silently: the event goes to its handler, or the stream fails. */
+export function reject<E>(
+  handler: Handler<E> | undefined,
+  code: CepErrorCode,
+  message: string,
+  event: E,
+): void {
+  const error = new CepError(code, `${message} Event: ${show(event)}`, event)
+  if (!handler) throw error
+  handler(event, error)
+}
+
+/** Refuses a bad option. */
+export function refuse(message: string): never {
+  throw new CepError('config', message)
+}
+
+/** A short rendering of any value, for messages. */
+export function show(value: unknown): string {
+  let text: string | undefined
+  try {
+    // JSON would turn NaN, the usual culprit, into null.
+    text = JSON.stringify(value, (_, part: unknown) =>
+      typeof part === 'bigint' || (typeof part === 'number' && !isFinite(part)) ? `${part}` : part,
+    )
+  } catch {
+    text = '(circular)'
+  }
+  if (typeof value === 'number') text = `${value}`
+  text ??= typeof value
+  return text.length > 200 ? `${text.slice(0, 200)}…` : text
+}
