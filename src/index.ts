@@ -1,5 +1,8 @@
 export type { Duration, Inclusive, TimeLimit } from './engine/duration.js'
 export { CepError, type CepErrorCode, type Handler } from './engine/errors.js'
+export type { Match } from './engine/match.js'
+export type { Operand } from './engine/operand.js'
+export type { Context, Policy, Wrapper } from './engine/operator.js'
 export * from './checkpoint/index.js'
 export * from './contexts/index.js'
 export * from './network/index.js'

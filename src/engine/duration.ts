@@ -42,3 +42,11 @@ export function toSpan(limit: TimeLimit, option: string): Span {
 export function isOver(span: Span, start: number, time: number): boolean {
   return span.inclusive ? time > start + span.ms : time >= start + span.ms
 }
+
+/** Parses a moment, given as milliseconds or a `Date`. */
+export function toInstant(instant: number | Date, option: string): number {
+  const time = instant instanceof Date ? +instant : instant
+  return Number.isFinite(time)
+    ? time
+    : refuse(`${option} is ${show(instant)}. Write milliseconds or a valid Date.`)
+}

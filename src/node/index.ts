@@ -1,1 +1,2 @@
-export {}
+export * from '../checkpoint/node/index.js'
+export * from '../network/node/index.js'

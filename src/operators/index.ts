@@ -1,1 +1,2 @@
-export {}
+export { derive } from './derive.js'
+export { detect } from './detect.js'

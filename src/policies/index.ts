@@ -1,1 +1,5 @@
-export {}
+export type { Limits } from '../engine/budget.js'
+export { consume } from './consume.js'
+export { deferred } from './deferred.js'
+export { limits } from './limits.js'
+export { type Ranking, select, type Selection } from './select.js'

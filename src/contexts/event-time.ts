@@ -1,0 +1,53 @@
+import { type Duration, toInstant, toMs } from '../engine/duration.js'
+import type { Handler } from '../engine/errors.js'
+import { type Policy, sealed, wrapper } from '../engine/operator.js'
+import { checkOptions, oneOf, toFunction } from '../engine/options.js'
+import { EventClock, type EventClockOptions } from './event-clock.js'
+
+export interface EventTimeOptions<E> {
+  /** How far the clock trails the newest event. Events wait that long, and are put in order. Default: 0. */
+  readonly lateness?: Duration
+  /** Once the source has been quiet this long, the clock follows wall time until the next event. */
+  readonly idle?: Duration
+  /** An event further ahead than this goes to `onInvalid`, unless the next one bears it out. */
+  readonly maxJump?: Duration
+  /** When the rule begins; events before it are late. Default: at the first event. */
+  readonly start?: number | Date
+  /** At completion, `'expire'` runs out the pending deadlines and windows. Default: `'discard'`. */
+  readonly atEnd?: 'discard' | 'expire'
+  /** Takes an event older than the clock. Without it, that is an error. */
+  readonly onLate?: Handler<E>
+  /** Takes an event whose time is missing, not finite or too far ahead. Without it, that is an error. */
+  readonly onInvalid?: Handler<E>
+}
+
+/**
+ * Runs a rule on the events' own timestamps, with one clock for all keys. It comes last in `detect`.
+ *
+ *     detect(silence({ for: '1h' }), eventTime((e) => e.at, { lateness: '5s' }))
+ *
+ * Every event moves the clock, whether or not the rule wants it. At completion, held events are
+ * released and the deadlines up to the newest event run; later ones report nothing unless `atEnd`
+ * is `'expire'`. Holds the events of the last `lateness`.
+ */
+export function eventTime<E>(
+  timeOf: (event: E) => number | Date,
+  options: EventTimeOptions<E> = {},
+): Policy<E> {
+  checkOptions(options, 'eventTime', 'lateness idle maxJump start atEnd onLate onInvalid')
+  const { lateness = 0, idle = Infinity, maxJump = Infinity, start, atEnd = 'discard' } = options
+  const parsed = {
+    timeOf: toFunction(timeOf, 'eventTime: timeOf'),
+    lateness: toMs(lateness, 'eventTime: lateness'),
+    idle: toMs(idle, 'eventTime: idle'),
+    maxJump: toMs(maxJump, 'eventTime: maxJump'),
+    start: start === undefined ? start : toInstant(start, 'eventTime: start'),
+    expire: oneOf(atEnd, 'eventTime: atEnd', ['discard', 'expire']) === 'expire',
+    onLate: options.onLate,
+    onInvalid: options.onInvalid,
+  } as EventClockOptions
+  return wrapper('eventTime', options, (inner) => ({
+    ...sealed(inner),
+    clock: (run, wall) => new EventClock(run, wall, parsed),
+  }))
+}

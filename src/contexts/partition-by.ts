@@ -1,0 +1,51 @@
+import { type TimeLimit, toSpan } from '../engine/duration.js'
+import { type Handler, refuse } from '../engine/errors.js'
+import { type Operand, toTest } from '../engine/operand.js'
+import { type Context, context } from '../engine/operator.js'
+import { checkOptions, toFunction } from '../engine/options.js'
+import { partitions, type PartitionsOptions } from './partitions.js'
+
+export interface PartitionOptions<E, Key> {
+  /** Keys that exist from the start, so that a key which never sends anything is noticed. */
+  readonly keys?: Iterable<Key>
+  /** Events that fit this go to every key held, and are not asked for a key. */
+  readonly broadcast?: Operand<E>
+  /** Forgets a key, with all that is pending for it, this long after its last event. */
+  readonly expireAfter?: TimeLimit
+  /** Takes an event whose key is undefined, NaN or an object. Without it, that is an error. */
+  readonly onInvalid?: Handler<E>
+}
+
+/**
+ * Runs the rule separately for each key, and adds `key` to its matches.
+ *
+ *     detect(sequence({ a: 'open', b: 'buy' }), partitionBy((e) => e.user))
+ *
+ * A key is a primitive, a `Date` or an array of those, compared by value. It is forgotten as soon
+ * as a new one would behave the same, so keys that never recur cost nothing once they are done.
+ */
+export function partitionBy<E, Key>(
+  keyOf: (event: E) => Key,
+  options: PartitionOptions<E, NoInfer<Key>> = {},
+): Context<E, { readonly key: Key }> {
+  checkOptions(options, 'partitionBy', 'keys broadcast expireAfter onInvalid')
+  const { keys = [], broadcast, expireAfter = Infinity, onInvalid } = options
+  const parsed = {
+    keyOf: toFunction(keyOf, 'partitionBy: keyOf'),
+    keys: [...keys],
+    broadcast: broadcast === undefined ? broadcast : toTest(broadcast, 'partitionBy: broadcast'),
+    expireAfter: toSpan(expireAfter, 'partitionBy: expireAfter'),
+    onInvalid,
+  } as PartitionsOptions
+  return context(
+    'partitionBy',
+    { ...options, keys: parsed.keys },
+    (site, inner) => partitions(site, inner, parsed),
+    (inner) => {
+      if (inner.keyed) {
+        refuse('partitionBy is applied twice. Write one, with an array key: (e) => [e.a, e.b].')
+      }
+      return { keyed: true }
+    },
+  )
+}

@@ -1,0 +1,54 @@
+import { INCLUSIVE_RANK } from './deadlines.js'
+import type { Run } from './run.js'
+
+/** Gives a run its time. */
+export interface Clock {
+  /** What a checkpoint must save of the clock, as plain data. */
+  state: unknown
+  start(): void
+  receive(event: unknown): void
+  /** Does what the passing of wall time has made due. */
+  catchUp(): void
+  /** The wall time at which `catchUp` has work, or `Infinity`. */
+  wakeAt(): number
+  end(): void
+}
+
+/** Wall time that never goes back. Clamping would freeze alarms, so an offset absorbs the step. */
+export class Wall {
+  /** Raise it to a time that is known to have come. */
+  reached = -Infinity
+  #offset = 0
+
+  constructor(private readonly read: () => number) {}
+
+  now(): number {
+    const time = this.read() + this.#offset
+    if (time >= this.reached) return (this.reached = time)
+    this.#offset += this.reached - time
+    return this.reached
+  }
+}
+
+/** The clock reading at which the run's next deadline is due. */
+export function nextDue(run: Run): number {
+  const timer = run.next()
+  if (!timer) return Infinity
+  return timer.rank >= INCLUSIVE_RANK ? Math.floor(timer.at) + 1 : timer.at
+}
+
+/** Stamps each event with the wall time of its delivery. */
+export function processingClock(run: Run, wall: Wall): Clock {
+  const read = (): number => (run.now = wall.now())
+  return {
+    state: undefined,
+    start: () => run.begin(read()),
+    receive: (event) => run.deliver(event, read()),
+    catchUp(): void {
+      run.advance(read(), false)
+      run.time = run.now
+    },
+    wakeAt: () => nextDue(run),
+    end: () => run.end(read(), false),
+  }
+}

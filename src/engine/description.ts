@@ -1,0 +1,42 @@
+import type { Clock, Wall } from './clock.js'
+import type { Machine, Settings, Site } from './machine.js'
+import type { Run } from './run.js'
+
+/** What an operator of this library is, apart from any run of it. Higher-order operators wrap it. */
+export interface Description {
+  /** The outermost operator's name, its options as given, and what it wraps: the rule's structure. */
+  readonly name: string
+  readonly options: unknown
+  readonly inner: readonly Description[]
+  compile(site: Site): Machine
+  readonly settings: Settings
+  /** Called with each run before it is compiled, to trace or watch it. */
+  readonly attachments: readonly ((run: Run) => void)[]
+
+  /** Which of `select`, `consume` and `deferred` can still reach the pattern. */
+  readonly policies?: readonly string[] | undefined
+  /** Refuses settings that the pattern can't follow. Once `final`, no more will come. */
+  readonly check?: ((settings: Settings, final: boolean) => void) | undefined
+  /** The name of the first context applied, after which policies come too late. */
+  readonly context?: string | undefined
+  /** Whether its matches already have a `key`. */
+  readonly keyed?: boolean
+  /** Whether its events go to a window. */
+  readonly windowed?: boolean
+  /** Whether it contains a plain RxJS operator, whose state can't be saved. */
+  readonly hosted?: boolean
+  /** How many rules deep it is. */
+  readonly stages: number
+  /** Set by `eventTime`; otherwise the clock is processing time. */
+  readonly clock?: (run: Run, wall: Wall) => Clock
+}
+
+/** The description of a pattern, before any policy or context. */
+export function describePattern(
+  name: string,
+  options: unknown,
+  compile: (site: Site) => Machine,
+  traits?: Partial<Description>,
+): Description {
+  return { name, options, inner: [], compile, settings: {}, attachments: [], stages: 1, ...traits }
+}

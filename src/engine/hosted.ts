@@ -1,0 +1,182 @@
+/**
+ * Hosts a plain RxJS operator as a machine: each instance is a subscription to it, fed by a Subject.
+ * What it emits is collected while it runs and passed on afterwards, so no code outside it ever
+ * runs inside it.
+ */
+import {
+  ignoreElements,
+  type Observable,
+  type OperatorFunction,
+  Subject,
+  type Subscriber,
+  tap,
+} from 'rxjs'
+import { Budget } from './budget.js'
+import { Deadlines } from './deadlines.js'
+import { type Description, describePattern } from './description.js'
+import { CepError, refuse } from './errors.js'
+import type { CloseReason, Machine, Site } from './machine.js'
+import type { Stamp } from './match.js'
+import type { Scope } from './trace.js'
+
+/** The instance whose operator is running now, so that a pattern inside it can find its clock. */
+export const nesting: { host?: Instance | undefined } = {}
+
+/** Matches of patterns inside a hosted operator; they are still matches when they come out. */
+export const nestedMatches: WeakSet<object> = new WeakSet()
+
+function notSynchronous(): never {
+  throw new CepError(
+    'hosted',
+    'A plain operator under eventTime must be synchronous. Move what waits (delay, debounceTime, a promise) out of detect.',
+  )
+}
+
+class Instance implements Scope {
+  readonly #input = new Subject<unknown>()
+  readonly #stop: () => void
+  readonly #outcomes: (() => void)[] = []
+  #running = false
+  #finished = false
+  #closing: CloseReason = 'end'
+
+  constructor(
+    readonly parent: Scope | undefined,
+    private readonly start: number,
+    private readonly site: Site,
+    operator: OperatorFunction<unknown, unknown>,
+  ) {
+    const { run } = site
+    let unsubscribe: (() => void) | undefined
+    this.#stop = () => {
+      this.#finished = true
+      if (run.cleanups.delete(this.#stop)) run.unfinished--
+      unsubscribe?.()
+    }
+    run.cleanups.add(this.#stop)
+    run.unfinished++
+    this.#inside(() => {
+      const subscription = operator(this.#input.asObservable()).subscribe({
+        next: (value) => this.#outcome(() => this.#emit(value)),
+        error: (error: unknown) =>
+          this.#outcome(() => {
+            throw error
+          }),
+        complete: () => this.#outcome(this.#stop),
+      })
+      unsubscribe = () => subscription.unsubscribe()
+    })
+  }
+
+  feed(event: unknown): void {
+    this.#enter(() => this.#input.next(event))
+  }
+
+  close(reason: CloseReason): void {
+    this.#closing = reason
+    if (reason === 'discard') this.#stop()
+    else this.#enter(() => this.#input.complete())
+    if (!this.#finished && this.site.run.description.clock) notSynchronous()
+  }
+
+  /** Passes on what the operator did on subscription, which `create` may not do itself. */
+  flush(): void {
+    for (const outcome of this.#outcomes.splice(0)) if (!this.#finished) outcome()
+  }
+
+  hasOutcomes(): boolean {
+    return this.#outcomes.length > 0
+  }
+
+  /** Runs a pattern inside the operator on the event clock; false if it needs no help. */
+  mount(rule: Description, source: Observable<unknown>, subscriber: Subscriber<unknown>): boolean {
+    const { run, trace } = this.site
+    if (rule.clock || !run.description.clock) return false
+    if (rule.attachments.length > 0) refuse(`Move explain and monitor out of the plain operator.`)
+    const outputs: unknown[] = []
+    const emit = (_: unknown, value: unknown, stamp: Stamp): void => {
+      if (value === stamp) nestedMatches.add(stamp)
+      outputs.push(value)
+    }
+    const settle = (): void =>
+      this.#enter(() => outputs.splice(0).forEach((value) => subscriber.next(value)))
+    const { settings } = rule
+    const budget = settings.limits ? new Budget(settings.limits, trace) : this.site.budget
+    const machine = rule.compile({ ...this.site, settings, budget, out: { emit, settle } })
+    let state: Scope | undefined = machine.create(
+      this,
+      this.#input.observed ? run.time : this.start,
+    )
+    const close = (reason: CloseReason): void => {
+      if (state) machine.close(state, reason, run.time)
+      state = undefined
+    }
+    const step = (task: () => void): void => {
+      if (!this.#running) notSynchronous()
+      task()
+      settle()
+    }
+    subscriber.add(() => close('discard'))
+    source
+      .pipe(
+        tap({
+          next: (event) => step(() => state && machine.onEvent(state, event, run.time)),
+          complete: () => step(() => close(this.#closing)),
+        }),
+        ignoreElements(),
+      )
+      .subscribe(subscriber)
+    return true
+  }
+
+  #emit(value: unknown): void {
+    const { run, out } = this.site
+    const { time, now } = run
+    const stamp = nestedMatches.delete(value as object)
+      ? (value as Stamp)
+      : { events: {}, start: this.start, end: time, time, detectedAt: now }
+    out.emit(this.parent, value, stamp)
+  }
+
+  #outcome(outcome: () => void): void {
+    const { run } = this.site
+    if (this.#running) this.#outcomes.push(outcome)
+    else run.host.step(run.description.clock ? notSynchronous : outcome)
+  }
+
+  #enter(task: () => void): void {
+    if (this.#running) return task()
+    this.#inside(task)
+    this.flush()
+  }
+
+  #inside(task: () => void): void {
+    const outer = nesting.host
+    nesting.host = this
+    this.#running = true
+    try {
+      task()
+    } finally {
+      this.#running = false
+      nesting.host = outer
+    }
+  }
+}
+
+export function describeHosted(operator: OperatorFunction<unknown, unknown>): Description {
+  const compile = (site: Site): Machine<Instance> => {
+    const starts = new Deadlines<Instance>(site, 'window', (instance) => instance.flush())
+    return {
+      reportsWhenEmpty: false,
+      create(parent, time): Instance {
+        const instance = new Instance(parent, time, site, operator)
+        if (instance.hasOutcomes()) starts.set(instance, site.run.time, false, undefined)
+        return instance
+      },
+      onEvent: (instance, event) => instance.feed(event),
+      close: (instance, reason) => instance.close(reason),
+      isIdle: () => false,
+    }
+  }
+  return describePattern('a plain RxJS operator', undefined, compile, { hosted: true })
+}

@@ -1,0 +1,39 @@
+/** One decision of a rule, as the machine that made it reports it. */
+export type Note<E = unknown> =
+  /** The clock hands the event to the rule; the notes that follow are about it. */
+  | { kind: 'received'; event: E }
+  | { kind: 'fitted'; event: E; operand: string }
+  /** It passed the test of no operand. */
+  | { kind: 'unfitted'; event: E }
+  /**
+   * It passed the operand's test to no effect: `where` failed, nothing was waiting for it, or
+   * something was but the conditions of the pattern ruled out every candidate.
+   */
+  | { kind: 'unused'; event: E; operand: string; reason: 'where' | 'unawaited' | 'conditions' }
+  | { kind: 'consumed'; event: E; operand: string }
+  /** It is no longer held, because its time ran out `at`. */
+  | { kind: 'expired'; event: E; operand: string; at: number }
+  /** It is no longer held, because the event `by` ruled it out. */
+  | { kind: 'negated'; event: E; operand: string; by: E }
+  /** It is no longer held, because no match can include it any more. */
+  | { kind: 'released'; event: E; operand: string }
+  /** It was in a candidate, but selection preferred another event. */
+  | { kind: 'passed-over'; event: E; operand: string }
+  /** It was set aside, and its handler or the error channel was told. */
+  | { kind: 'late' | 'invalid' | 'overflow'; event: E; message: string }
+  /** No window or category took it. */
+  | { kind: 'outside'; event: E }
+  /** The window is the `window` of the scope that the note comes with. */
+  | { kind: 'window-opened' | 'window-closed' | 'window-discarded' }
+  | { kind: 'deadline-set' | 'deadline-cancelled' | 'deadline-met'; at: number }
+  /** The rule emits `output`; `match` is what it was made from. */
+  | { kind: 'emitted'; output: unknown; match: unknown }
+  | { kind: 'suppressed'; match: unknown; policy: string }
+
+/** The state of one instance of a machine, or a context's record of one key or window. */
+export interface Scope {
+  readonly parent: Scope | undefined
+}
+
+/** Call it as `trace?.(…)`, so that an untraced rule builds no notes. */
+export type Trace = (scope: Scope | undefined, note: Note, rule?: string) => void

@@ -1,0 +1,35 @@
+import type { Outlet } from '../engine/machine.js'
+import { sealed, wrapper, type Wrapper } from '../engine/operator.js'
+import { toFunction } from '../engine/options.js'
+
+/**
+ * Turns each match into an event of your own.
+ *
+ *     detect(
+ *       conjunction({ a: 'E1', b: 'E2' }),
+ *       partitionBy((e) => e.n),
+ *       derive(({ key, events: { a, b } }) => ({ type: 'E3', n: key, c: a.x * b.x })),
+ *     )
+ *
+ * It sees what the contexts before it added. Those after it leave its result untouched, and the
+ * match's time travels beside the result to `cooldown` and `andThen`.
+ */
+export function derive<E, A, const B>(project: (match: A) => B): Wrapper<E, A, B> {
+  toFunction(project, 'derive: the argument')
+  return wrapper('derive', undefined, (inner) => ({
+    ...sealed(inner),
+    keyed: false,
+    compile(site) {
+      const { out } = site
+      const outlet: Outlet = {
+        emit(scope, value, stamp): void {
+          const derived: unknown = project(value as A)
+          // The user may keep the match, so later contexts must annotate a copy.
+          out.emit(scope, derived, derived === stamp ? stamp : { ...stamp })
+        },
+        settle: (scope) => out.settle(scope),
+      }
+      return inner.compile({ ...site, out: outlet })
+    },
+  }))
+}

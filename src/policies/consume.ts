@@ -1,0 +1,36 @@
+import type { Consumption } from '../engine/machine.js'
+import type { Match } from '../engine/match.js'
+import type { Wrapper } from '../engine/operator.js'
+import { checkOptions, oneOf, toCount } from '../engine/options.js'
+import { setting } from './setting.js'
+
+/**
+ * Says which events are used up after a round that emitted.
+ *
+ *     source                   -a-b-b-
+ *     by default, 'matched'    ---m---
+ *     consume('none')          ---m-m-
+ *
+ * A list of operand names uses up only those; `{ uses: n }` lets an event be in `n` matches; and
+ * `'everything'` uses up all events so far. It holds within one key or window, and comes before
+ * every context.
+ */
+export function consume<E, M extends Match>(
+  consumption:
+    | 'matched'
+    | 'none'
+    | 'everything'
+    | readonly (keyof NoInfer<M>['events'] & string)[]
+    | { readonly uses: number },
+): Wrapper<E, M, M> {
+  return setting('consume', consumption, toConsumption(consumption))
+}
+
+function toConsumption(given: Consumption): Consumption {
+  if (Array.isArray(given)) return [...(given as string[])]
+  if (typeof given !== 'object') {
+    return oneOf(given, 'consume: the argument', ['matched', 'none', 'everything'])
+  }
+  checkOptions(given, 'consume', 'uses')
+  return { uses: toCount((given as { uses: number }).uses, 'consume: uses') }
+}

@@ -1,0 +1,22 @@
+import type { Limits } from '../engine/budget.js'
+import type { Policy } from '../engine/operator.js'
+import { checkOptions, toCount } from '../engine/options.js'
+import { setting } from './setting.js'
+
+/**
+ * Caps what one subscription to the rule holds, and the work of one round of matching.
+ *
+ *     detect(sequence({ a: 'A', b: 'B' }), limits({ events: 10_000, onOverflow: log }))
+ *
+ * An event that finds no room goes to `onOverflow` and is not held; a round that needs too many
+ * steps emits nothing, and its event goes there too. With no handler, either is an `'overflow'`
+ * error. It comes before every context, and covers them all.
+ */
+export function limits<E>(options: Limits<E>): Policy<E> {
+  checkOptions(options, 'limits', 'events keys windows steps onOverflow')
+  for (const name of ['events', 'keys', 'windows', 'steps'] as const) {
+    toCount(options[name] ?? Infinity, `limits: ${name}`)
+  }
+  // Limits are no part of the rule's structure: a checkpoint outlives a change of them.
+  return setting('limits', undefined, options as Limits<unknown>)
+}

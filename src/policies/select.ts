@@ -1,0 +1,75 @@
+import type { Ord } from 'fp-ts/lib/Ord.js'
+import { CepError, refuse, show } from '../engine/errors.js'
+import type { Selector } from '../engine/machine.js'
+import type { Match } from '../engine/match.js'
+import type { Wrapper } from '../engine/operator.js'
+import { checkOptions, oneOf, toCount } from '../engine/options.js'
+import { setting } from './setting.js'
+
+/** Orders events by a number, or by an fp-ts `Ord`. */
+export type Ranking<E> = ((event: E) => number) | Ord<E>
+
+/** Which of an operand's events count. A list takes only the three words. */
+export type Selection<E> =
+  | 'first'
+  | 'last'
+  | 'each'
+  | { readonly highest: Ranking<E>; readonly lowest?: never; readonly take?: number }
+  | { readonly lowest: Ranking<E>; readonly highest?: never; readonly take?: number }
+
+type Selections<Events> = {
+  readonly [Name in keyof Events]?: Selection<NonNullable<Events[Name]>>
+}
+
+/**
+ * Says which candidates of a round become matches, operand by operand in declared order.
+ *
+ *     source                   -a-a-b-
+ *     by default, 'first'      -----1-      with the first a
+ *     select({ a: 'last' })    -----2-      with the second a
+ *     select({ a: 'each' })    -----(12)
+ *
+ * One word sets all operands. `highest` and `lowest` keep `take` events (default 1), and ties go
+ * to the earlier. It applies to `sequence` and `conjunction`, before every context.
+ */
+export function select<E, M extends Match>(
+  selection: 'first' | 'last' | 'each' | Selections<NoInfer<M>['events']>,
+): Wrapper<E, M, M> {
+  const parsed =
+    typeof selection === 'object' && selection !== null
+      ? Object.fromEntries(
+          Object.entries(selection as Record<string, Selection<unknown> | undefined>).map(
+            ([name, one = 'first']) => [name, toSelector(one, `select: ${name}`)],
+          ),
+        )
+      : toSelector(selection, 'select: the argument')
+  return setting('select', selection, parsed)
+}
+
+function toSelector(selection: Selection<unknown>, option: string): Selector {
+  if (typeof selection !== 'object') return oneOf(selection, option, ['first', 'last', 'each'])
+  checkOptions(selection, option, 'highest lowest take')
+  const { highest, lowest, take = 1 } = selection
+  const ranking = highest ?? lowest
+  if ((highest && lowest) || (typeof ranking !== 'function' && !ranking?.compare)) {
+    refuse(`${option} needs either highest or lowest, as a function to a number or an fp-ts Ord.`)
+  }
+  const sign = highest ? -1 : 1
+  const valueOf = (event: unknown, read: (event: unknown) => number): number => {
+    const value = read(event)
+    if (typeof value === 'number' && !Number.isNaN(value)) return value
+    const message = `${option} ranks an event by ${show(value)}. Return a number, or leave such events out with the operand. Event: ${show(event)}`
+    throw new CepError('invalid', message, event)
+  }
+  return {
+    take: toCount(take, `${option}: take`),
+    // Sorting is stable and `held` is in order of arrival, so ties go to the earlier.
+    rank: (held) =>
+      typeof ranking === 'function'
+        ? held
+            .map((item) => ({ item, value: sign * valueOf(item.event, ranking) }))
+            .sort((a, b) => a.value - b.value || 0)
+            .map(({ item }) => item)
+        : held.sort((a, b) => sign * ranking.compare(a.event, b.event)),
+  }
+}
