@@ -1,1 +1,2 @@
-export {}
+export { type Decision, explain } from './explain.js'
+export { type Figures, type Monitor, monitor } from './monitor.js'

@@ -1,0 +1,89 @@
+import { asyncScheduler, type OperatorFunction } from 'rxjs'
+import { nextDue } from '../engine/clock.js'
+import type { Run } from '../engine/run.js'
+import { attach } from './attach.js'
+
+/** How a rule is doing. The first three only grow; the others say how things stand. */
+export interface Figures {
+  /** Events in, late and invalid ones included. */
+  readonly received: number
+  /** Matches out. */
+  readonly emitted: number
+  readonly late: number
+  /** Events held, by patterns and for `lateness`. */
+  readonly events: number
+  /** Keys held. */
+  readonly keys: number
+  /** Windows open. */
+  readonly windows: number
+  /** Deadlines pending, those of windows and of `expireAfter` included. */
+  readonly deadlines: number
+  /** In ms, how far the event clock is behind wall time; on processing time, how overdue a deadline is. */
+  readonly lag: number
+  readonly subscriptions: number
+}
+
+/** A step for `detect` that changes nothing, and can be asked for the rule's figures. */
+export interface Monitor {
+  <E, A>(rule: OperatorFunction<E, A>): OperatorFunction<E, A>
+  readonly figures: () => Figures
+}
+
+const NOTHING: Figures = {
+  received: 0,
+  emitted: 0,
+  late: 0,
+  events: 0,
+  keys: 0,
+  windows: 0,
+  deadlines: 0,
+  lag: 0,
+  subscriptions: 0,
+}
+
+/**
+ * Gives live figures of a rule, at no cost per event.
+ *
+ *     const health = monitor()
+ *     orders$.pipe(detect(rule, partitionBy((e) => e.id), health)).subscribe(alert)
+ *     health.figures() // { received: 120, emitted: 3, late: 0, events: 14, keys: 14, … }
+ *
+ * It covers the whole rule wherever it stands in `detect`, and adds up all subscriptions. While
+ * there is none, it shows what the last one held when it ended. Completion frees everything, so to
+ * test what a rule holds, read the figures before it, or use `timeline` with `complete: false`.
+ */
+export function monitor(): Monitor {
+  const runs = new Set<Run>()
+  let ended = NOTHING
+
+  const counted = (): Figures => {
+    const { received, emitted, late } = ended
+    return { ...NOTHING, received, emitted, late }
+  }
+  const watch = (run: Run): void => {
+    runs.add(run)
+    run.cleanups.add(() => {
+      if (runs.delete(run)) ended = { ...add(counted(), run), subscriptions: 0 }
+    })
+  }
+  return Object.assign(<E, A>(rule: OperatorFunction<E, A>) => attach(rule, 'monitor', watch), {
+    figures: () => (runs.size === 0 ? ended : [...runs].reduce(add, counted())),
+  })
+}
+
+function add(sum: Figures, run: Run): Figures {
+  const held = (resource: 'events' | 'keys' | 'windows'): number =>
+    run.budgets.reduce((total, budget) => total + budget[resource], sum[resource])
+  const clock = run.description.clock ? run.now : nextDue(run)
+  return {
+    received: sum.received + run.received,
+    emitted: sum.emitted + run.emitted,
+    late: sum.late + run.late,
+    events: held('events'),
+    keys: held('keys'),
+    windows: held('windows'),
+    deadlines: sum.deadlines + run.pending,
+    lag: Math.max(sum.lag, Number.isFinite(clock) ? asyncScheduler.now() - clock : 0),
+    subscriptions: sum.subscriptions + 1,
+  }
+}
