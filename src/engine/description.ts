@@ -25,11 +25,20 @@ export interface Description {
   readonly windowed?: boolean
   /** Whether it contains a plain RxJS operator, whose state can't be saved. */
   readonly hosted?: boolean
+  /** Whether its outputs may begin before the next rule gets them, so that it needs `startOf`. */
+  readonly intervals?: boolean | undefined
+  /** What the rules that feed it must record for it. */
+  readonly followers?: Followers | undefined
   /** How many rules deep it is. */
   readonly stages: number
   /** Set by `eventTime`; otherwise the clock is processing time. */
   readonly clock?: (run: Run, wall: Wall) => Clock
 }
+
+/** By purpose, what rewrites each rule of a network or chain so that its outputs are recorded. */
+export type Followers = Readonly<
+  Record<string, (rule: Description, name: string | undefined) => Description>
+>
 
 /** The description of a pattern, before any policy or context. */
 export function describePattern(

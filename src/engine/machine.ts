@@ -5,6 +5,7 @@
  * what a checkpoint can save. A machine is synchronous, imports no RxJS and reads no clock.
  */
 import type { Budget, Limits } from './budget.js'
+import type { Followers } from './description.js'
 import type { Stamp } from './match.js'
 import type { Run } from './run.js'
 import type { Scope, Trace } from './trace.js'
@@ -63,6 +64,7 @@ export interface Site {
   readonly stage: number
   /** Whether matches should list every event behind them, even where that costs more. */
   readonly collect?: boolean
+  readonly followers?: Followers | undefined
   /** Set where the events are intervals: when the event being handled began. */
   readonly startOf?: ((event: unknown) => number) | undefined
 }
