@@ -1,1 +1,1 @@
-export {}
+export type { NetworkBuilder, NetworkRules } from './builder.js'

@@ -1,0 +1,65 @@
+import type { OperatorFunction } from 'rxjs'
+import { refuse, show } from '../engine/errors.js'
+import { describe, sealed } from '../engine/operator.js'
+import { type Declaration, SOURCE } from './plan.js'
+
+declare const emits: unique symbol
+
+/** A network's rules, with the type that each output rule emits. */
+export interface NetworkRules<Rules> {
+  readonly [emits]: Rules
+}
+
+type Input<Rules> = 'source' | (keyof Rules & string)
+
+type Read<E, Rules, From> = From extends 'source'
+  ? E
+  : From extends keyof Rules
+    ? Rules[From]
+    : never
+
+/** Declares a network over events of type `E`, rule by rule. Each call returns a new builder. */
+export interface NetworkBuilder<E, Rules = {}> extends NetworkRules<Rules> {
+  /** Adds a rule that reads `'source'`, an earlier rule, or a list of those. */
+  rule<Name extends string, From extends Input<Rules>, A>(
+    name: Name,
+    from: From | readonly From[],
+    rule: OperatorFunction<Read<E, Rules, NoInfer<From>>, A>,
+  ): NetworkBuilder<E, Rules & { [Key in Name]: A }>
+  /** Names the rules whose events the network emits. Without it, all are emitted. */
+  outputs<Name extends keyof Rules & string>(
+    ...names: [Name, ...Name[]]
+  ): NetworkRules<Pick<Rules, Name>>
+}
+
+export class Builder {
+  constructor(
+    readonly declarations: readonly Declaration[],
+    readonly chosen: readonly string[] | undefined,
+  ) {}
+
+  rule(name: string, from: string | readonly string[], operator: unknown): Builder {
+    const user = `network: rule ${show(name)}`
+    if (typeof name !== 'string' || name === '' || name === SOURCE) {
+      refuse(`network: a rule is named ${show(name)}. Write any other text than '' or '${SOURCE}'.`)
+    }
+    if (this.declarations.some((other) => other.name === name)) {
+      refuse(`${user} is declared twice. Give each rule its own name.`)
+    }
+    const inputs = [...new Set([from].flat())]
+    if (inputs.length === 0 || inputs.some((input) => typeof input !== 'string')) {
+      refuse(`${user} reads ${show(from)}. Write '${SOURCE}', a rule's name, or a list of those.`)
+    }
+    const rule = describe(operator, user)
+    if (rule.clock) {
+      refuse(`${user} has its own eventTime. Write one for all: detect(network(…), eventTime(…)).`)
+    }
+    sealed(rule)
+    return new Builder([...this.declarations, { name, from: inputs, rule }], this.chosen)
+  }
+
+  outputs(...names: string[]): Builder {
+    if (names.length === 0) refuse('network: outputs names no rule. Name one, or leave it out.')
+    return new Builder(this.declarations, names)
+  }
+}

@@ -1,0 +1,52 @@
+import type { OperatorFunction } from 'rxjs'
+import { describePattern } from '../engine/description.js'
+import { refuse } from '../engine/errors.js'
+import type { Machine, Site } from '../engine/machine.js'
+import { toOperator } from '../engine/operator.js'
+import { toFunction } from '../engine/options.js'
+import { Builder, type NetworkBuilder, type NetworkRules } from '../network/builder.js'
+import { toPlan, traitsOf } from '../network/plan.js'
+import { relay } from '../network/relay.js'
+
+/** What a network emits: one output of one rule. Testing `rule` narrows `event`. */
+export type NetworkOutput<Rules> = {
+  [Name in keyof Rules]: {
+    readonly rule: Name
+    readonly event: Rules[Name]
+    /** When the event occurs. */
+    readonly time: number
+  }
+}[keyof Rules]
+
+/**
+ * Runs named rules that read the source or one another, on one clock.
+ *
+ *     network((n) => n
+ *       .rule('late', 'source', detect(absence({ … }), partitionBy((e) => e.orderId)))
+ *       .rule('backlog', 'late', threshold({ aggregate: 'count', over: '1h', atLeast: 5 }))
+ *       .outputs('backlog'))
+ *
+ * It emits `{ rule, event, time }` for every rule, or for those named in `outputs`. A source event
+ * goes to all its readers before anything derived from it, and a rule gets an event derived at some
+ * time before its own later deadlines and events. A cycle or an unknown input throws here. Contexts
+ * and `eventTime` go around the whole network, with `detect`. Holds what its rules hold.
+ */
+export function network<E, Rules>(
+  build: (builder: NetworkBuilder<E>) => NetworkRules<Rules>,
+): OperatorFunction<E, NetworkOutput<Rules>> {
+  const empty = new Builder([], undefined) as unknown as NetworkBuilder<E>
+  const built: unknown = toFunction(build, 'network: the argument')(empty)
+  if (!(built instanceof Builder) || built.declarations.length === 0) {
+    refuse(
+      `network got no rules. Return the builder: network((n) => n.rule(name, 'source', rule)).`,
+    )
+  }
+  const plan = toPlan(built.declarations, built.chosen)
+  const compile = (site: Site): Machine =>
+    relay(site, plan, (scope, event, stamp, { name }) =>
+      // Other rules may hold the match, so the contexts outside must annotate a copy.
+      site.out.emit(scope, { rule: name, event, time: stamp.time }, { ...stamp }),
+    )
+  const wiring = plan.map(({ rule: _, ...wires }) => wires)
+  return toOperator(describePattern('network', wiring, compile, traitsOf(plan)))
+}
