@@ -35,6 +35,8 @@ export class EventClock implements Clock {
   #arrivals = 0
   /** The wall time of the latest event; read only with `idle`. */
   #heardAt = -Infinity
+  /** After a restore the source gets one `idle` to deliver its backlog, or all of that would be late. */
+  #graceUntil = -Infinity
 
   constructor(
     private readonly run: Run,
@@ -62,6 +64,7 @@ export class EventClock implements Clock {
 
   start(): void {
     const { start, idle } = this.options
+    if (this.#heardAt > -Infinity) this.#graceUntil = this.wall.now() + idle
     if (start === undefined || this.run.state) return
     this.run.begin((this.#newest = this.run.now = start))
     if (idle < Infinity) this.#heardAt = this.wall.now()
@@ -79,7 +82,7 @@ export class EventClock implements Clock {
 
   catchUp(): void {
     const quiet = this.#quiet()
-    if (quiet < this.options.idle) return
+    if (quiet < this.options.idle || this.wall.reached < this.#graceUntil) return
     // A first event has nothing to be ahead of.
     if (this.#newest === -Infinity) this.#judge(true, this.#heardAt)
     this.#moveTo(this.#newest + quiet - this.options.lateness)
@@ -88,6 +91,7 @@ export class EventClock implements Clock {
   wakeAt(): number {
     const { idle, lateness } = this.options
     if (idle === Infinity) return idle
+    if (this.wall.reached < this.#graceUntil) return this.#graceUntil
     if (this.#newest === -Infinity) return this.#suspect ? this.#heardAt + idle : Infinity
     const due = Math.min(nextDue(this.run), this.#held.peek()?.at ?? Infinity)
     return this.#heardAt + Math.max(idle, due + lateness - this.#newest)

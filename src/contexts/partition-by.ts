@@ -39,7 +39,7 @@ export function partitionBy<E, Key>(
   } as PartitionsOptions
   return context(
     'partitionBy',
-    { ...options, keys: parsed.keys },
+    { ...options, keyOf, keys: parsed.keys },
     (site, inner) => partitions(site, inner, parsed),
     (inner) => {
       if (inner.keyed) {

@@ -1,3 +1,4 @@
+import type { Observable } from 'rxjs'
 import type { Clock, Wall } from './clock.js'
 import type { Machine, Settings, Site } from './machine.js'
 import type { Run } from './run.js'
@@ -33,6 +34,8 @@ export interface Description {
   readonly stages: number
   /** Set by `eventTime`; otherwise the clock is processing time. */
   readonly clock?: (run: Run, wall: Wall) => Clock
+  /** Set by `checkpoint`, which starts the rule's sessions itself. */
+  readonly drive?: (rule: Description, source: Observable<unknown>) => Observable<unknown>
 }
 
 /** By purpose, what rewrites each rule of a network or chain so that its outputs are recorded. */

@@ -24,6 +24,7 @@ const descriptions = new WeakMap<object, Description>()
 export function toOperator<E, A>(description: Description): OperatorFunction<E, A> {
   const operator: OperatorFunction<E, A> = (source) => {
     description.check?.(description.settings, true)
+    if (description.drive) return description.drive(description, source) as Observable<A>
     return new Observable<A>((subscriber) => {
       const host = nesting.host
       if (host?.mount(description, source, subscriber as Subscriber<unknown>)) return
@@ -46,6 +47,7 @@ export function describe(operator: unknown, user: string): Description {
 /** As `describe`, for an operator that must come inside the clock. */
 export function describeUnclocked(operator: unknown, user: string): Description {
   const description = describe(operator, user)
+  if (description.drive) refuse(`${user} comes after checkpoint. Move checkpoint to the end.`)
   if (description.clock) refuse(`${user} comes after eventTime. Move eventTime to the end.`)
   return description
 }

@@ -42,6 +42,11 @@ export class Session {
     })
   }
 
+  /** Whether the state is whole: no step is under way, and none has failed. */
+  get resting(): boolean {
+    return !this.#busy
+  }
+
   listen(source: Observable<unknown>): void {
     const { clock, run } = this
     const subscriber = this.#subscriber
