@@ -40,12 +40,21 @@ export class Deadlines<State extends Scope, Data = undefined> {
     if (!site.run.compiled) site.run.owners.push(this)
   }
 
-  /** Sets a deadline. One at `Infinity` never comes, and costs nothing. */
-  set(state: State, at: number, inclusive: boolean, data: Data): Timer<Data> | undefined {
+  /**
+   * Sets a deadline. One at `Infinity` never comes, and costs nothing. An `order` taken earlier
+   * from `run.order++` gives it the place among ties that it would have had if set then.
+   */
+  set(
+    state: State,
+    at: number,
+    inclusive: boolean,
+    data: Data,
+    order: number = this.#site.run.order++,
+  ): Timer<Data> | undefined {
     if (at === Infinity) return undefined
     const { run } = this.#site
     const rank = inclusive ? this.#rank + INCLUSIVE_RANK : this.#rank
-    const timer: Timer<Data> = { at, rank, order: run.order++, owner: this, state, data }
+    const timer: Timer<Data> = { at, rank, order, owner: this, state, data }
     run.schedule(timer)
     this.#trace?.(state, { kind: 'deadline-set', at })
     return timer
