@@ -1,1 +1,5 @@
-export {}
+export { checkpoint, type CheckpointOptions } from './checkpoint.js'
+export type { Identified } from './match-ids.js'
+export { resume } from './resume.js'
+export type { CheckpointStore } from './store.js'
+export { webStore } from './web-store.js'

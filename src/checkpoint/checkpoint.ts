@@ -1,0 +1,64 @@
+import { isObservable, type Observable } from 'rxjs'
+import { type Duration, toMs } from '../engine/duration.js'
+import { type CepError, refuse, show } from '../engine/errors.js'
+import { describe, toOperator, type Wrapper } from '../engine/operator.js'
+import { checkOptions, oneOf, toFunction } from '../engine/options.js'
+import { drive } from './drive.js'
+import { sign } from './format.js'
+import type { Identified } from './match-ids.js'
+import type { CheckpointStore } from './store.js'
+
+export interface CheckpointOptions {
+  /** How long a change may stay unsaved. `0` saves after every event and deadline. Default: `'1s'`. */
+  readonly every?: Duration
+  /** Also saves whenever this emits, as on a page's `pagehide`. */
+  readonly saveOn?: Observable<unknown>
+  /** Change it when a function of the rule changes its meaning, which the fingerprint can't see. */
+  readonly version?: string | number
+  /** When the source completes, `'finish'` ends the rule as usual and `'pause'` only saves it. Default: `'finish'`. */
+  readonly atEnd?: 'finish' | 'pause'
+  /** Takes a failed save, so that the rule goes on and tries again. Without it, that is an error. */
+  readonly onError?: (error: CepError) => void
+}
+
+/**
+ * Saves a rule's whole state, and restores it on subscription. It comes last in `detect`.
+ *
+ *     source, first run    -a---!              unsubscribed, with a hold of 9 ms pending
+ *     source, second run           ^-----
+ *     output                       --m---
+ *
+ * It saves `every` so often, on unsubscription and when the source ends. Deadlines that passed in
+ * between fire on restore, stamped with their own time. What was emitted after the last save may
+ * be emitted again, with the same `id`: a match gains that field, and any other output becomes
+ * `{ id, value }`. A damaged checkpoint, or one of another rule, is a `'storage'` error and is
+ * left untouched.
+ */
+export function checkpoint<E, A>(
+  store: CheckpointStore,
+  options: CheckpointOptions = {},
+): Wrapper<E, A, Identified<A>> {
+  if (typeof store?.load !== 'function' || typeof store.save !== 'function') {
+    refuse(
+      `checkpoint: the store is ${show(store)}. Pass fileStore(path), webStore(storage, key) or an object with name, load and save.`,
+    )
+  }
+  checkOptions(options, 'checkpoint', 'every saveOn version atEnd onError')
+  const { every = '1s', saveOn, version, atEnd = 'finish', onError } = options
+  if (saveOn !== undefined && !isObservable(saveOn)) {
+    refuse(`checkpoint: saveOn is ${show(saveOn)}. Pass an Observable.`)
+  }
+  const parsed = {
+    store,
+    every: toMs(every, 'checkpoint: every'),
+    saveOn,
+    pause: oneOf(atEnd, 'checkpoint: atEnd', ['finish', 'pause']) === 'pause',
+    onError: onError && toFunction(onError, 'checkpoint: onError'),
+  }
+  return (rule) => {
+    const inner = describe(rule, 'checkpoint')
+    if (inner.drive) refuse('checkpoint is applied twice. Write one.')
+    const plan = { ...parsed, signature: sign(inner, version, 'checkpoint') }
+    return toOperator({ ...inner, drive: (whole, source) => drive(whole, source, plan) })
+  }
+}

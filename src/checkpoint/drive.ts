@@ -1,0 +1,93 @@
+import {
+  dematerialize,
+  materialize,
+  Observable,
+  type ObservableNotification,
+  type Subscriber,
+  type Subscription,
+  throwError,
+} from 'rxjs'
+import type { Description } from '../engine/description.js'
+import { type CepError, refuse } from '../engine/errors.js'
+import { nesting } from '../engine/hosted.js'
+import { resumables } from './resume.js'
+import { type Plan, SavedSession } from './saved-session.js'
+import { attempt, type CheckpointStore, storeFailure } from './store.js'
+
+/** The stores that a subscription has, or that one which has ended is still writing to. */
+const users = new WeakMap<CheckpointStore, 'subscribed' | Promise<void>>()
+
+/** Loads the checkpoint, runs the rule, and ends only once the last save is done. */
+export function drive(
+  rule: Description,
+  source: Observable<unknown>,
+  plan: Plan,
+): Observable<unknown> {
+  const { store, onError } = plan
+  return new Observable((subscriber) => {
+    if (nesting.host) refuse('checkpoint is inside a plain operator. Move it to the end of detect.')
+    const earlier = users.get(store)
+    if (earlier === 'subscribed') {
+      refuse(
+        `checkpoint: ${store.name} is in use by another subscription. Give each its own store, or share() one.`,
+      )
+    }
+    users.set(store, 'subscribed')
+
+    let session: SavedSession | undefined
+    let input = resumables.get(source) ?? source
+    let closed = false
+    const close = (then?: () => void, save = true): void => {
+      if (closed) return
+      closed = true
+      const writing = session ? session.close(save) : earlier
+      const release = (): void => {
+        if (!writing || users.get(store) === writing) users.delete(store)
+        then?.()
+      }
+      if (!writing) return release()
+      users.set(store, writing)
+      void writing.finally(release)
+    }
+    const fail = (error: CepError): void => {
+      if (onError) return onError(error)
+      // With nobody left to tell, RxJS reports it as unhandled.
+      if (subscriber.closed) return void throwError(() => error).subscribe()
+      close(undefined, false)
+      subscriber.error(error)
+    }
+    const start = (stored: string | undefined): void => {
+      if (closed) return
+      new Observable((inner) => {
+        subscriber.add(inner)
+        session = new SavedSession(rule, plan, stored, inner, fail)
+        session.listen(input)
+      }).subscribe({
+        next: (output) => subscriber.next(output),
+        error: (error: unknown) => close(() => subscriber.error(error)),
+        complete: () => close(() => subscriber.complete()),
+      })
+    }
+    subscriber.add(() => close())
+    const loading = attempt(
+      () => (earlier ? earlier.then(() => store.load()) : store.load()),
+      start,
+      (cause) => close(() => subscriber.error(storeFailure(store, 'read', cause))),
+    )
+    if (loading && input === source) input = holdBack(source, subscriber)
+  })
+}
+
+/** Subscribes now and keeps what comes until it is asked for, so that a hot source loses nothing. */
+function holdBack<T>(source: Observable<T>, lifetime: Subscription): Observable<T> {
+  const early: ObservableNotification<T>[] = []
+  let taker: Subscriber<ObservableNotification<T>> | undefined
+  lifetime.add(
+    source.pipe(materialize()).subscribe((note) => (taker ? taker.next(note) : early.push(note))),
+  )
+  return new Observable<ObservableNotification<T>>((subscriber) => {
+    for (const note of early) subscriber.next(note)
+    early.length = 0
+    taker = subscriber
+  }).pipe(dematerialize())
+}
