@@ -1,6 +1,8 @@
 export type { Limits } from '../engine/budget.js'
 export { consume } from './consume.js'
+export { cooldown } from './cooldown.js'
 export { deferred } from './deferred.js'
 export { limits } from './limits.js'
+export { maxMatches } from './max-matches.js'
 export { type Ranking, select, type Selection } from './select.js'
 export { occursAt } from './occurs-at.js'

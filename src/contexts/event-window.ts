@@ -1,0 +1,74 @@
+import { type TimeLimit, toSpan } from '../engine/duration.js'
+import { refuse } from '../engine/errors.js'
+import { type Fitting, type Operand, toTest } from '../engine/operand.js'
+import type { Context } from '../engine/operator.js'
+import { checkOptions, oneOf } from '../engine/options.js'
+import { eventWindows, type EventWindowsOptions, type OpenerTest } from './event-windows.js'
+import { type OpenEndedWindow, windowContext } from './windows.js'
+
+/** An event type, or a predicate that also sees the event that opened the window. */
+type OpenerOperand<E, Opener> =
+  Extract<Operand<E>, string> | ((event: E, opener: Opener) => boolean)
+
+export interface EventWindowOptions<E, Open extends Operand<E> = Operand<E>> {
+  /** Opens a window, and is its first event. */
+  readonly open: Open
+  /** Closes a window, and is outside it. */
+  readonly close?: OpenerOperand<E, Fitting<E, NoInfer<Open>>>
+  /** As `close`, but the window reports nothing. It wins if an event fits both. */
+  readonly discard?: OpenerOperand<E, Fitting<E, NoInfer<Open>>>
+  /** Which later events a window takes. Default: all. */
+  readonly accepts?: OpenerOperand<E, Fitting<E, NoInfer<Open>>>
+  /** Ends a window this long after it opened. Default: never. */
+  readonly expiresAfter?: TimeLimit
+  /** Whether a window that expires reports. Default: `'close'`, so it does. */
+  readonly onExpire?: 'close' | 'discard'
+  /**
+   * What an opener does while a window is open: nothing (default), `'add'` another, `'refresh'`
+   * (close it and open a new one) or `'extend'` (restart its expiry).
+   */
+  readonly onReopen?: 'ignore' | 'add' | 'refresh' | 'extend'
+  /** Which of the open windows that an event fits it ends. Default: `'each'`. */
+  readonly closes?: 'first' | 'last' | 'each'
+}
+
+export interface EventWindow<Opener> extends OpenEndedWindow {
+  readonly opener: Opener
+}
+
+/**
+ * Runs the rule from one event to another, and adds `window`, with its `opener`, to its matches.
+ *
+ *     source                   -a-o-b-c-d-
+ *     open 'o', close 'c'      ---[---)---      o and b take part
+ *
+ * An event first closes, then opens, then takes part, so one that does all three is in the new
+ * window alone. Closing runs `deferred()` and drops what is undecided. Windows open at completion
+ * report nothing. Holds the opener and one instance of the rule for each open window.
+ */
+export function eventWindow<E, const Open extends Operand<E>>(
+  options: EventWindowOptions<E, Open>,
+): Context<E, { readonly window: EventWindow<Fitting<E, Open>> }> {
+  const known = 'open close discard accepts expiresAfter onExpire onReopen closes'
+  checkOptions(options, 'eventWindow', known)
+  const { expiresAfter = Infinity, onExpire = 'close' } = options
+  const { onReopen = 'ignore', closes = 'each' } = options
+  const optional = (name: 'close' | 'discard' | 'accepts'): OpenerTest | undefined =>
+    options[name] === undefined ? undefined : toTest(options[name], `eventWindow: ${name}`)
+  const parsed: EventWindowsOptions = {
+    open: toTest(options.open, 'eventWindow: open'),
+    close: optional('close'),
+    discard: optional('discard'),
+    accepts: optional('accepts'),
+    expiry: toSpan(expiresAfter, 'eventWindow: expiresAfter'),
+    onExpire: oneOf(onExpire, 'eventWindow: onExpire', ['close', 'discard']),
+    onReopen: oneOf(onReopen, 'eventWindow: onReopen', ['ignore', 'add', 'refresh', 'extend']),
+    closes: oneOf(closes, 'eventWindow: closes', ['first', 'last', 'each']),
+  }
+  if (onReopen === 'extend' && options.expiresAfter === undefined) {
+    refuse(
+      `eventWindow: onReopen is 'extend', but there is no expiry to restart. Add expiresAfter.`,
+    )
+  }
+  return windowContext('eventWindow', options, (site, rule) => eventWindows(site, rule, parsed))
+}

@@ -1,0 +1,35 @@
+import { type TimeLimit, toSpan } from '../engine/duration.js'
+import type { Context } from '../engine/operator.js'
+import { checkOptions } from '../engine/options.js'
+import { type OpenEndedWindow, openedByEvents, windowContext, Windows } from './windows.js'
+
+export interface SessionWindowOptions {
+  /** The quiet time that ends a session. */
+  readonly gap: TimeLimit
+}
+
+/**
+ * Runs the rule afresh for each burst of events, and adds `window` to its matches.
+ *
+ *     source     -a-b-----c-----
+ *     gap 3      -[----)--[--)--
+ *
+ * A session ends `gap` after its last event; an event exactly then starts the next, unless the gap
+ * is `inclusive`. The session that is open at completion reports nothing. Holds one instance of the
+ * rule during a session.
+ */
+export function sessionWindow<E>(
+  options: SessionWindowOptions,
+): Context<E, { readonly window: OpenEndedWindow }> {
+  checkOptions(options, 'sessionWindow', 'gap')
+  const gap = toSpan(options.gap, 'sessionWindow: gap')
+  return windowContext('sessionWindow', options, (site, rule) => {
+    const windows = new Windows(site, rule)
+    return openedByEvents(windows, (state, event, time) => {
+      const session = state.frames[0]
+      if (session) windows.endAt(session, time + gap.ms, gap.inclusive)
+      else windows.open(state, { start: time }, time, event, time + gap.ms, gap.inclusive)
+      windows.deliver(state, event, time)
+    })
+  })
+}
