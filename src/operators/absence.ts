@@ -1,0 +1,73 @@
+import type { OperatorFunction } from 'rxjs'
+import { describePattern } from '../engine/description.js'
+import { type TimeLimit, toSpan } from '../engine/duration.js'
+import { type Handler, refuse } from '../engine/errors.js'
+import type { Match } from '../engine/match.js'
+import { type Fitting, type Operand, toTest } from '../engine/operand.js'
+import { toOperator } from '../engine/operator.js'
+import { checkOptions, toFunction } from '../engine/options.js'
+import { triggers, type TriggersOptions } from './absence/triggers.js'
+import { wholeWindow } from './absence/whole-window.js'
+
+export interface AbsenceOptions<E, After, Missing> {
+  /** The trigger. Without one, the pattern covers its whole window. */
+  readonly after?: After
+  /** The event that should come. */
+  readonly missing: Missing
+  /** How long each trigger waits; needed with `after`. A function may give a negative number: due at once. */
+  readonly within?: TimeLimit | ((after: Fitting<E, After>) => TimeLimit)
+  /** Which triggers a `missing` event answers. Default: all that are open. */
+  readonly where?: (
+    missing: Fitting<E, Missing>,
+    earlier: { readonly after: Fitting<E, After> },
+  ) => boolean
+  /** Takes a trigger for which `within` gives no duration. Without it, that is an error. */
+  readonly onInvalid?: Handler<Fitting<E, After>>
+}
+
+/**
+ * Emits when `missing` does not follow `after` in time.
+ *
+ *     source  -o---d---o--------
+ *     within 5 ms
+ *     output  --------------m---
+ *
+ * An event exactly on the deadline is too late. Deadlines pending at completion are not reported.
+ * Holds one entry per open trigger.
+ *
+ * With `missing` alone, it emits at the close of each window that had no such event, even an empty
+ * one; outside any window, at completion.
+ */
+export function absence<
+  E,
+  const After extends Operand<E> = never,
+  const Missing extends Operand<E> = Operand<E>,
+>(
+  options: AbsenceOptions<NoInfer<E>, After, Missing>,
+): OperatorFunction<E, Match<[After] extends [never] ? {} : { after: Fitting<E, After> }>>
+export function absence(
+  options: AbsenceOptions<unknown, Operand<unknown>, Operand<unknown>>,
+): OperatorFunction<unknown, unknown> {
+  checkOptions(options, 'absence', 'after missing within where onInvalid')
+  const { after, within, where, onInvalid } = options
+  const missing = toTest(options.missing, 'absence: missing')
+  if (after === undefined) {
+    if (within !== undefined) {
+      refuse('absence: within needs after. For a gap of some length, write silence({ of, for }).')
+    }
+    if (where) refuse('absence: where needs after. Put the condition in missing.')
+    return toOperator(
+      describePattern('absence', options, (site) => wholeWindow(site, missing), {
+        policies: ['deferred'],
+      }),
+    )
+  }
+  const parsed: TriggersOptions = {
+    after: toTest(after, 'absence: after'),
+    missing,
+    within: typeof within === 'function' ? within : toSpan(within!, 'absence: within'),
+    where: where === undefined ? where : toFunction(where, 'absence: where'),
+    onInvalid,
+  }
+  return toOperator(describePattern('absence', options, (site) => triggers(site, parsed)))
+}

@@ -1,0 +1,54 @@
+import type { Description } from '../../engine/description.js'
+import { fits, type Fitting, type Operand, toTest } from '../../engine/operand.js'
+import { checkOptions } from '../../engine/options.js'
+import type { Finding } from '../custom/definition.js'
+import { describeDefinition } from '../custom/machine.js'
+import { drop, endsOf, extend, type Stretch } from './stretch.js'
+
+export interface QuantifierOptions<Of, When> {
+  /** Which events are tested. Default: all. */
+  readonly of?: Of
+  /** The condition. */
+  readonly when: When
+}
+
+/** What `when` may be, for the events that fit `Of`. */
+export type Condition<E, Of> = Operand<Fitting<E, Of>>
+
+interface State {
+  /** The events that fitted `when`. */
+  witnesses: Stretch | undefined
+  refuted: boolean
+}
+
+/** `always` and `sometimes` differ only in whether one event that fails spoils the window. */
+export function describeQuantifier(
+  name: 'always' | 'sometimes',
+  options: QuantifierOptions<unknown, unknown>,
+): Description {
+  checkOptions(options, name, 'of when')
+  const when = toTest(options.when, `${name}: when`)
+  return describeDefinition<State, Finding & { readonly count: number }>(
+    {
+      name,
+      options,
+      of: options.of,
+      initial: () => ({ witnesses: undefined, refuted: false }),
+      onEvent(state, event, pattern) {
+        if (state.refuted) return
+        if (fits(when, event)) state.witnesses = extend(state.witnesses, event, pattern)
+        else if (name === 'always') {
+          drop(state.witnesses, pattern)
+          state.witnesses = undefined
+          state.refuted = true
+        }
+      },
+      onClose({ witnesses }, { emit }) {
+        if (!witnesses) return
+        emit({ events: endsOf(witnesses), start: witnesses.start, count: witnesses.count })
+      },
+      isIdle: (state) => !state.witnesses && !state.refuted,
+    },
+    { policies: ['deferred'] },
+  )
+}

@@ -1,0 +1,67 @@
+import type { TimeLimit } from '../../engine/duration.js'
+import type { Handler } from '../../engine/errors.js'
+import type { Operand } from '../../engine/operand.js'
+
+/** What a pattern passes to `emit`. Any further field is copied to the match. */
+export interface Finding {
+  /** The events behind the match, by name. */
+  readonly events: unknown
+  /** When the match began. Default: now. */
+  readonly start?: number
+  /** These three are the engine's to set. */
+  readonly end?: never
+  readonly time?: never
+  readonly detectedAt?: never
+}
+
+/** What a pattern can do while one of its callbacks runs. It acts on the present key or window. */
+export interface Controls<Found extends Finding = Finding> {
+  /** The time of the event, deadline or close being handled. */
+  readonly time: number
+  /** Whether the rule records lineage, so that a match should list every event behind it. */
+  readonly collecting: boolean
+  /** Emits a match that ends now. */
+  readonly emit: (found: Found) => void
+  /**
+   * Has `onDeadline` called once `after` has gone by, in place of any pending deadline of the same
+   * name. While deadlines are run out at the end, `onDeadline` sets no further one.
+   */
+  readonly setDeadline: (after: TimeLimit, name?: string | number) => void
+  /** Does nothing if no deadline of that name is pending. */
+  readonly cancelDeadline: (name?: string | number) => void
+  /** Counts an event kept in the state against `limits`. If false, it was reported: don't keep it. */
+  readonly hold: (event: unknown) => boolean
+  /** Gives back `count` held events (default 1). Closing gives back all. */
+  readonly release: (count?: number) => void
+  /** Hands an event to `onInvalid`, or without one fails the stream. `problem` says what is wrong. */
+  readonly reject: (event: unknown, problem: string) => void
+}
+
+/** A pattern as a state machine. Its callbacks are synchronous, and change `state` in place. */
+export interface PatternDefinition<E, State extends object, Found extends Finding = Finding> {
+  /** Names the pattern in errors and checkpoints. */
+  readonly name: string
+  /** The pattern's parameters, so that a checkpoint made with other ones is noticed. */
+  readonly options?: unknown
+  /** Which events reach `onEvent`. Default: all. */
+  readonly of?: Operand<E> | undefined
+  /** A new state, of plain data, for each key or window. It may set deadlines, but not emit. */
+  readonly initial: (pattern: Omit<Controls, 'emit'>) => State
+  readonly onEvent: (state: State, event: E, pattern: Controls<Found>) => void
+  readonly onDeadline?: (
+    state: State,
+    pattern: Controls<Found>,
+    name: string | number | undefined,
+  ) => void
+  /** Called when the enclosing window closes or, without one, at completion; not on a discard. */
+  readonly onClose?: (state: State, pattern: Controls<Found>) => void
+  /**
+   * Whether a new state would do as well, so that its key can be freed. It is asked only when no
+   * deadline is pending and no event is held. Default: never.
+   */
+  readonly isIdle?: (state: State) => boolean
+  /** Set it if the pattern can emit without any event, so that empty windows are run too. */
+  readonly reportsWhenEmpty?: boolean
+  /** Takes the events that the pattern rejects. */
+  readonly onInvalid?: Handler<E> | undefined
+}

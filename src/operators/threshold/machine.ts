@@ -1,0 +1,195 @@
+import { Deadlines, type Timer } from '../../engine/deadlines.js'
+import { isOver, type Span } from '../../engine/duration.js'
+import type { Handler } from '../../engine/errors.js'
+import { type Machine, report, type Site } from '../../engine/machine.js'
+import { fits, type Test } from '../../engine/operand.js'
+import type { Scope } from '../../engine/trace.js'
+import type { Alarm, Emit } from '../common/alarm.js'
+import { badValue, setAside } from '../common/invalid.js'
+import type { Aggregate } from './aggregates.js'
+import * as window from './contents.js'
+
+export interface MachineOptions {
+  readonly of: Test | undefined
+  readonly value: ((event: unknown) => unknown) | undefined
+  readonly aggregate: Aggregate
+  /** The final value of an empty window, if it has one. */
+  readonly empty: unknown
+  readonly over: Span
+  readonly holds: (value: unknown) => boolean
+  /** Only with hysteresis: whether a value that doesn't hold also clears the alarm. */
+  readonly clears: ((value: unknown) => boolean) | undefined
+  /** 1 if high values qualify, -1 if low ones do, and 0 for a predicate. */
+  readonly sign: number
+  readonly emit: Emit
+  readonly onInvalid: Handler<unknown> | undefined
+}
+
+interface State extends Scope, window.Contents {
+  raised: boolean
+  /** Set until one full `over` has gone by, for a lower bound. */
+  waiting: boolean
+  /** The end of that wait, or else the next time at which events must leave. */
+  timer: Timer | undefined
+}
+
+/** The machine of `threshold`. Each instance has one timer, however many events it holds. */
+export function thresholdMachine(site: Site, options: MachineOptions): Machine<State> {
+  const { run, budget, trace, collect } = site
+  const { of, value, aggregate, empty, over, holds, clears, sign, emit } = options
+  const { deferred = false, consume = 'none' } = site.settings
+  const slides = over.ms < Infinity
+  const listsAll = slides || collect === true
+  const waits = slides && sign < 0 && !deferred
+  /** Whether what was true at one evaluation matters at the next. */
+  const remembers = !deferred && (emit !== 'each' || clears !== undefined)
+  const ageingCanRaise = aggregate.grows !== sign
+  const reportsWhenEmpty = deferred
+    ? empty !== undefined && holds(empty)
+    : waits && aggregate.zero === true && holds(0)
+
+  const deadlines = new Deadlines<State>(site, 'deadline', (state, at) => {
+    // The wait ends on a full window: what ages out at that moment is evaluated once it has passed.
+    if (state.waiting) state.waiting = false
+    else ageOut(state, at, true)
+    state.timer = undefined
+    evaluate(state, at, false)
+  })
+  // Where ageing can't change the outcome, events leave at the next arrival or in one sweep.
+  const sweeps = new Deadlines<State>(site, 'upkeep', (state, at) => {
+    ageOut(state, at, false)
+    state.timer = undefined
+    watch(state)
+  })
+
+  function watch(state: State): void {
+    if (!slides || state.waiting) return
+    const { timer } = state
+    const owner = remembers && (state.raised || ageingCanRaise) ? deadlines : sweeps
+    if (state.count === 0) return unwatch(state)
+    if (timer?.owner === owner) return
+    unwatch(state)
+    state.timer =
+      owner === deadlines
+        ? owner.set(
+            state,
+            window.oldestTime(state) + over.ms,
+            true,
+            undefined,
+            window.oldestOrder(state),
+          )
+        : owner.set(state, window.newestTime(state) + over.ms + +over.inclusive, false, undefined)
+  }
+
+  function unwatch(state: State): void {
+    state.timer?.owner.cancel(state.timer)
+    state.timer = undefined
+  }
+
+  function ageOut(state: State, time: number, passed: boolean): void {
+    while (state.count > 0) {
+      const at = window.oldestTime(state) + over.ms
+      if (at > time || (at === time && over.inclusive && !passed)) return
+      trace?.(state, { kind: 'expired', event: window.oldestEvent(state), operand: 'of', at })
+      window.removeOldest(state, aggregate)
+      budget.events--
+    }
+  }
+
+  /** Whether there is room for an event. Without entries, only a new distinct value needs any. */
+  function admit(state: State, event: unknown, part: unknown): boolean {
+    if (listsAll) return budget.hold(event)
+    const counts = state.total as Map<unknown, number> | undefined
+    return !aggregate.distinct || counts?.has(part) === true || budget.hold(event)
+  }
+
+  function discard(state: State): void {
+    if (listsAll) budget.events -= state.count
+    else if (aggregate.distinct && state.count > 0) {
+      budget.events -= window.resultOf(state, aggregate) as number
+    }
+    window.clear(state)
+  }
+
+  function alarm(state: State, change: Alarm['state'], result: unknown, time: number): void {
+    const ends = { first: window.oldestEvent(state), last: state.last }
+    const events = collect ? { ...ends, all: window.allEvents(state) } : ends
+    const start = state.count > 0 ? window.oldestTime(state) : time
+    report(site, state, events, start, time, { state: change, value: result })
+  }
+
+  function evaluate(state: State, time: number, arrived: boolean): void {
+    if (state.count === 0 && !aggregate.zero) return watch(state)
+    const result = state.count > 0 ? window.resultOf(state, aggregate) : 0
+    const was = state.raised
+    const raised = holds(result) || (was && clears !== undefined && !clears(result))
+    state.raised = raised && remembers
+    watch(state)
+    if (!raised) {
+      if (was && emit === 'changes') alarm(state, 'cleared', result, time)
+    } else if (emit === 'each' ? arrived : !was) {
+      alarm(state, 'raised', result, time)
+      if (consume !== 'none') useUp(state, time)
+    }
+  }
+
+  function useUp(state: State, time: number): void {
+    if (trace) {
+      const events = listsAll ? window.allEvents(state) : [state.last]
+      for (const event of events) trace(state, { kind: 'consumed', event, operand: 'of' })
+    }
+    discard(state)
+    evaluate(state, time, false)
+  }
+
+  return {
+    reportsWhenEmpty,
+    create(parent, time): State {
+      const state: State = {
+        parent,
+        entries: undefined,
+        head: 0,
+        split: 0,
+        count: 0,
+        last: undefined,
+        total: undefined,
+        raised: false,
+        // A window may make its instance late, when the first event comes.
+        waiting: waits && (reportsWhenEmpty || !isOver(over, time, run.time)),
+        timer: undefined,
+      }
+      if (state.waiting) {
+        state.timer = deadlines.set(state, time + over.ms, over.inclusive, undefined)
+      }
+      return state
+    },
+    onEvent(state, event, time): void {
+      if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
+      const given = value ? value(event) : 0
+      const part = aggregate.lift(given)
+      if (part === undefined) {
+        const problem = `threshold: ${badValue(given, aggregate.wants)}`
+        return setAside(site, state, options.onInvalid, event, problem)
+      }
+      trace?.(state, { kind: 'fitted', event, operand: 'of' })
+      if (slides) ageOut(state, time, false)
+      if (!admit(state, event, part)) return
+      window.accumulate(state, aggregate, event, part)
+      if (listsAll || state.count === 1) window.list(state, time, part, run.order++)
+      if (deferred) watch(state)
+      else if (!state.waiting) evaluate(state, time, true)
+    },
+    close(state, reason, time): void {
+      unwatch(state)
+      if (deferred && reason !== 'discard') {
+        if (slides) ageOut(state, time, false)
+        const result = state.count > 0 ? window.resultOf(state, aggregate) : empty
+        if (result !== undefined && holds(result)) alarm(state, 'raised', result, time)
+      }
+      discard(state)
+    },
+    // A key that has done its wait differs from a new one, which would wait again.
+    isIdle: (state) =>
+      state.count === 0 && !state.raised && !state.timer && !waits && !reportsWhenEmpty,
+  }
+}
