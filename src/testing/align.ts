@@ -25,12 +25,15 @@ export function align(lines: readonly Marks[]): string[] {
       const marks = byTime.get(time) ?? []
       return marks.length > 1 ? `(${marks.join('')})` : (marks[0] ?? '')
     })
-    const width = Math.max(...column.map((cell) => [...cell].length))
-    for (const [line, cell] of column.entries()) {
-      texts[line] += lead + cell + '-'.repeat(width - [...cell].length)
-    }
+    const width = Math.max(...column.map((cell) => Array.from(cell).length))
     // A group takes as many frames as characters, unless something happens before they are over.
     frame = Math.min(time + width, times[index + 1] ?? Infinity)
+    const frames = Math.ceil(frame - time)
+    for (const [line, cell] of column.entries()) {
+      const taken = Array.from(cell).length
+      const dashes = Math.max(frames - taken, 0)
+      texts[line] += lead + cell + '-'.repeat(dashes) + ' '.repeat(width - taken - dashes)
+    }
   }
-  return texts.map((text) => text.replace(/(?<=[|#!]\)?)(?:-| [\d.]+m?s? )+$/, ''))
+  return texts.map((text) => text.replace(/(?<=[|#!]\)?)(?:[- ]|[\d.]+(?:ms|s|m))+$/, '').trimEnd())
 }

@@ -1,6 +1,4 @@
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null
-}
+import { isObject } from '../observe/events-in.js'
 
 /** Deep equality, written out because the kit has no test runner or Node module to ask. */
 export function equal(a: unknown, b: unknown, visiting: object[] = []): boolean {

@@ -1,6 +1,7 @@
 import { show } from '../engine/errors.js'
-import type { Match, Stamp } from '../engine/match.js'
-import { equal, isObject } from './equal.js'
+import type { Match } from '../engine/match.js'
+import { eventsIn, isMatch, isObject } from '../observe/events-in.js'
+import { equal } from './equal.js'
 import type { Alphabet } from './letters.js'
 
 type ExpectedEvents<Events> = Events extends Match
@@ -21,21 +22,6 @@ export type Expected<Output> = Output extends Match
             : Output[Field]
       }
   : Output
-
-export function isMatch(value: unknown): value is Stamp {
-  return isObject(value) && 'events' in value && 'detectedAt' in value
-}
-
-/** The events in a match, a list or a group, in declared order, through matches of matches. */
-export function eventsIn(value: unknown, isEvent: (value: unknown) => boolean): unknown[] {
-  if (isEvent(value)) return [value]
-  if (value === undefined) return []
-  const inner = isMatch(value) ? value.events : value
-  if (!isObject(inner)) return [inner]
-  const parts = Object.values(inner).flatMap((part) => eventsIn(part, isEvent))
-  // An object that leads to no event of the source is an event itself, derived on the way.
-  return isMatch(value) || Array.isArray(value) || parts.some(isEvent) ? parts : [value]
-}
 
 /** Compares outputs with what a test wrote for them, and writes them the way a test would. */
 export class Expectations {

@@ -1,4 +1,7 @@
+export { checkOperator, type CheckOptions } from './check-operator.js'
+export { type Diagram, diagram, type DiagramOptions } from './diagram.js'
 export type { Expected } from './expectation.js'
 export type { Marble } from './letters.js'
 export { type MarbleHelpers, marbles } from './marbles.js'
+export type { StockCheck } from './stock-checks.js'
 export { type Arrivals, timeline, type TimelineOptions } from './timeline.js'

@@ -1,5 +1,5 @@
 import type { TestScheduler } from 'rxjs/testing'
-import { isObject } from './equal.js'
+import { isObject } from '../observe/events-in.js'
 
 /** What a letter stands for unless it is given a value: `at` is its frame in the diagram. */
 export interface Marble {

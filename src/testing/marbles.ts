@@ -1,13 +1,18 @@
-import { type Observable, VirtualTimeScheduler } from 'rxjs'
+import type { Observable } from 'rxjs'
 import { type RunHelpers, TestScheduler } from 'rxjs/testing'
-import { refuse, show } from '../engine/errors.js'
-import { align, type Marks } from './align.js'
-import { equal, isObject } from './equal.js'
+import { refuse } from '../engine/errors.js'
+import { isObject } from '../observe/events-in.js'
+import type { Marks } from './align.js'
+import {
+  compareOutputs,
+  compareSubscriptions,
+  type Subscriptions,
+  symbolOf,
+  type Wanted,
+} from './compare.js'
 import { type Expected, Expectations } from './expectation.js'
 import { Alphabet, type EventsOf, type Message } from './letters.js'
 import { runOut } from './virtual-time.js'
-
-type Subscriptions = Parameters<RunHelpers['expectSubscriptions']>[0]
 
 /** A source made from a diagram. It logs its subscriptions, for `expectSubscriptions`. */
 export type MarbleSource<E> = Observable<E> & { readonly subscriptions: Subscriptions }
@@ -75,9 +80,7 @@ export function marbles(test: (helpers: MarbleHelpers) => void): void {
     let unchecked = 0
     const flush = (): void => {
       for (const hot of scheduler.hotObservables.splice(0)) hot.setup()
-      // The base class's flush runs timers without yet comparing anything.
-      const runTimers = (): void => VirtualTimeScheduler.prototype.flush.call(scheduler)
-      runOut(scheduler, runTimers, `End the source with '|', or unsubscribe with '!'.`)
+      runOut(scheduler, `End the source with '|', or unsubscribe with '!'.`)
       helpers.flush()
     }
     const returned: unknown = test({
@@ -105,93 +108,4 @@ export function marbles(test: (helpers: MarbleHelpers) => void): void {
     if (unchecked > 0) refuse('marbles: an expectObservable checks nothing. Add .toBe(diagram).')
     flush()
   })
-}
-
-/** What an expected diagram holds in the place of a value or an error. */
-interface Wanted {
-  readonly letter: string
-  readonly value?: unknown
-}
-
-function payloadOf({ notification }: Message): unknown {
-  if (notification.kind === 'C') return undefined
-  return notification.kind === 'N' ? notification.value : notification.error
-}
-
-function symbolOf(message: Message, letter = payloadOf(message) as string): string {
-  return { N: letter, E: '#', C: '|' }[message.notification.kind]
-}
-
-function fitsError(actual: unknown, expected: unknown): boolean {
-  if (expected === undefined || equal(actual, expected)) return true
-  if (!isObject(actual) || !isObject(expected) || expected instanceof Error) return false
-  return Object.entries(expected).every(([field, wanted]) => equal(actual[field], wanted))
-}
-
-function describeError(error: unknown): string {
-  return error instanceof Error ? `${error.name}: ${error.message}` : show(error)
-}
-
-function compareOutputs(
-  actual: Message[],
-  expected: Message[],
-  expectations: Expectations,
-  sources: Marks[],
-): void {
-  const wantedBy = (message: Message): Wanted => (payloadOf(message) as Wanted) ?? { letter: '|' }
-  const fits = (found: Message, message: Message | undefined): boolean => {
-    const { kind } = found.notification
-    if (kind !== message?.notification.kind) return false
-    const wanted = wantedBy(message)
-    if (kind !== 'N') return fitsError(payloadOf(found), wanted.value)
-    return 'value' in wanted
-      ? expectations.fits(payloadOf(found), wanted.value)
-      : expectations.fitsLetter(payloadOf(found), wanted.letter)
-  }
-  const isRight = (found: Message, index: number): boolean =>
-    found.frame === expected[index]?.frame && fits(found, expected[index])
-  if (actual.length === expected.length && actual.every(isRight)) return
-
-  const legend = new Set<string>()
-  for (const { letter, value } of expected.map(wantedBy)) {
-    if (value !== undefined) legend.add(`expected ${letter} = ${describeError(value)}`)
-  }
-  let cause: unknown
-  const found: Marks = actual.map((message, index) => {
-    const like = [expected[index], ...expected].find((other) => fits(message, other))
-    const symbol = symbolOf(message, like ? wantedBy(like).letter : '?')
-    const payload = payloadOf(message)
-    if (symbol === '#') cause = payload
-    const text = symbol === '#' ? describeError(payload) : expectations.describe(payload)
-    if (symbol !== '|') legend.add(`actual   ${symbol} at ${message.frame} = ${text}`)
-    return [message.frame, symbol]
-  })
-  const wanted: Marks = expected.map((message) => [message.frame, wantedBy(message).letter])
-  const names = [...sources.map(() => 'source'), 'expected', 'actual']
-  fail('output', names, [...sources, wanted, found], [...legend], cause)
-}
-
-function compareSubscriptions(actual: Subscriptions, expected: Subscriptions): void {
-  if (equal(actual, expected)) return
-  const lines = (logs: Subscriptions): Marks[] =>
-    logs.length === 0
-      ? [[]]
-      : logs.map(({ subscribedFrame: from, unsubscribedFrame: to }) => [
-          [from, '^'],
-          ...(to < Infinity ? [[to, '!'] as const] : []),
-        ])
-  const names = [...lines(expected).map(() => 'expected'), ...lines(actual).map(() => 'actual')]
-  fail('subscriptions', names, [...lines(expected), ...lines(actual)], [])
-}
-
-function fail(
-  what: string,
-  names: string[],
-  lines: Marks[],
-  legend: string[],
-  cause?: unknown,
-): never {
-  const diagrams = align(lines).map((line, index) => `${names[index]!.padEnd(8)} ${line}`)
-  const text = [...diagrams, '', ...legend].map((line) => line && `  ${line}`).join('\n')
-  throw new Error(`marbles: unexpected ${what}.\n\n${text}`, cause === undefined ? {} : { cause })
 }

@@ -1,0 +1,90 @@
+import { show } from '../engine/errors.js'
+import { isMatch, isObject } from './events-in.js'
+import type { Decision } from './explain.js'
+import { formatDuration } from './format-duration.js'
+
+/** What the journal knows beyond the decision itself. */
+export interface Background {
+  readonly name: (event: unknown) => string
+  /** When the last deadline ran out, and the last window closed, for the same key. */
+  readonly deadline: number | undefined
+  readonly closed: number | undefined
+}
+
+/** An event's `type`, or else the event. */
+export function nameOf(event: unknown): string {
+  if (isObject(event) && typeof event.type === 'string') return event.type
+  return isMatch(event) ? 'match' : typeof event === 'string' ? event : show(event)
+}
+
+function after(time: number, moment: number, what: string): string {
+  return time === moment
+    ? `came just as ${what.replace('the deadline', 'the deadline ran out')}`
+    : `came ${formatDuration(time - moment)} after ${what}`
+}
+
+function detailsOf(match: unknown): string {
+  if (!isMatch(match)) return ''
+  const details = ['state', 'value'].filter((field) => match[field] !== undefined)
+  const list = details.map((field) => `${field} ${show(match[field])}`).join(', ')
+  return list && ` (${list})`
+}
+
+/** Says a decision in words. An arrival has no sentence: what became of the event has. */
+export function toSentence(
+  decision: Exclude<Decision, { kind: 'received' }>,
+  { name, deadline, closed }: Background,
+): string {
+  const { time } = decision
+  const event = 'event' in decision ? `\`${name(decision.event)}\`` : ''
+  const operand = 'operand' in decision ? `\`${decision.operand}\`` : ''
+  switch (decision.kind) {
+    case 'fitted':
+      return `${event} fitted ${operand}`
+    case 'unfitted':
+      return `${event} fitted no operand`
+    case 'unused':
+      if (decision.reason === 'where') return `${event} failed the \`where\` of ${operand}`
+      if (decision.reason === 'conditions') {
+        return `${event} could be ${operand}, but no candidate met the pattern's conditions`
+      }
+      return deadline === undefined
+        ? `${event} could be ${operand}, but nothing was waiting for it`
+        : `${event} ${after(time, deadline, 'the deadline')}`
+    case 'consumed':
+      return `${event} was used up as ${operand}`
+    case 'expired':
+      return `${event} ran out of time as ${operand}${time > decision.at ? `, ${formatDuration(time - decision.at)} earlier` : ''}`
+    case 'negated':
+      return `${event} was ruled out as ${operand} by \`${name(decision.by)}\``
+    case 'released':
+      return `${event} was let go as ${operand}: no match can include it any more`
+    case 'passed-over':
+      return `${event} was passed over as ${operand}: selection preferred another event`
+    case 'late':
+    case 'invalid':
+    case 'overflow':
+      return `${event} was set aside (${decision.kind}). ${decision.message}`
+    case 'outside':
+      return closed === undefined
+        ? `${event} was outside every window or category`
+        : `${event} ${after(time, closed, 'the window closed')}`
+    case 'window-opened':
+      return 'a window opened'
+    case 'window-closed':
+    case 'window-discarded': {
+      const age = decision.window ? ` after ${formatDuration(time - decision.window.start)}` : ''
+      return `a window ${decision.kind === 'window-closed' ? 'closed' : 'was discarded'}${age}`
+    }
+    case 'deadline-set':
+      return `a deadline was set for ${formatDuration(Math.max(decision.at - time, 0))} later`
+    case 'deadline-cancelled':
+      return `a deadline was cancelled with ${formatDuration(Math.max(decision.at - time, 0))} to go`
+    case 'deadline-met':
+      return 'a deadline ran out'
+    case 'emitted':
+      return `the rule fired${detailsOf(decision.match)}`
+    case 'suppressed':
+      return `a match was suppressed by ${decision.policy}`
+  }
+}
