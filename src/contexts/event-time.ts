@@ -43,8 +43,8 @@ export function eventTime<E>(
     maxJump: toMs(maxJump, 'eventTime: maxJump'),
     start: start === undefined ? start : toInstant(start, 'eventTime: start'),
     expire: oneOf(atEnd, 'eventTime: atEnd', ['discard', 'expire']) === 'expire',
-    onLate: options.onLate,
-    onInvalid: options.onInvalid,
+    onLate: options.onLate && toFunction(options.onLate, 'eventTime: onLate'),
+    onInvalid: options.onInvalid && toFunction(options.onInvalid, 'eventTime: onInvalid'),
   } as EventClockOptions
   return wrapper('eventTime', options, (inner) => ({
     ...sealed(inner),

@@ -1,8 +1,9 @@
 import { type TimeLimit, toSpan } from '../engine/duration.js'
-import { type Handler, refuse } from '../engine/errors.js'
+import { type Handler, refuse, show } from '../engine/errors.js'
 import { type Operand, toTest } from '../engine/operand.js'
 import { type Context, context } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
+import { identify } from './key.js'
 import { partitions, type PartitionsOptions } from './partitions.js'
 
 export interface PartitionOptions<E, Key> {
@@ -32,10 +33,10 @@ export function partitionBy<E, Key>(
   const { keys = [], broadcast, expireAfter = Infinity, onInvalid } = options
   const parsed = {
     keyOf: toFunction(keyOf, 'partitionBy: keyOf'),
-    keys: [...keys],
+    keys: toKeys(keys),
     broadcast: broadcast === undefined ? broadcast : toTest(broadcast, 'partitionBy: broadcast'),
     expireAfter: toSpan(expireAfter, 'partitionBy: expireAfter'),
-    onInvalid,
+    onInvalid: onInvalid && toFunction(onInvalid, 'partitionBy: onInvalid'),
   } as PartitionsOptions
   return context(
     'partitionBy',
@@ -48,4 +49,12 @@ export function partitionBy<E, Key>(
       return { keyed: true }
     },
   )
+}
+
+function toKeys(given: Iterable<unknown>): unknown[] {
+  // A string is iterable too, but its letters are not what was meant.
+  const keys = typeof given === 'object' && given?.[Symbol.iterator] ? [...given] : undefined
+  return keys?.every((key) => identify(key) !== undefined)
+    ? keys
+    : refuse(`partitionBy: keys is ${show(given)}. List primitives, Dates or arrays of those.`)
 }

@@ -22,6 +22,8 @@ interface State extends Scope {
 interface Partition extends Scope {
   readonly parent: State
   readonly key: unknown
+  /** What `partitions` holds it under. */
+  readonly id: unknown
   inner: Scope
   /** Only with `expireAfter`. */
   expiry?: { seenAt: number; timer: Timer | undefined }
@@ -40,7 +42,8 @@ export function partitions(
   const listening = new Set(broadcast === undefined ? [] : keys.map(identify))
   const outlet: Outlet<Partition> = {
     emit(partition, value, stamp): void {
-      stamp.key = partition.key
+      // A match that comes out of a plain operator may have a key already, and its type says so.
+      if (stamp.key === undefined || stamp !== value) stamp.key = partition.key
       out.emit(partition.parent.parent, value, stamp)
     },
     settle(partition): void {
@@ -63,27 +66,28 @@ export function partitions(
   }
 
   function isIdle(partition: Partition): boolean {
-    return (
-      inner.isIdle(partition.inner) &&
-      (listening.size === 0 || !listening.has(identify(partition.key)))
-    )
+    return inner.isIdle(partition.inner) && (listening.size === 0 || !listening.has(partition.id))
   }
 
-  function open(state: State, key: unknown, time: number): Partition {
-    const partition: Partition = { parent: state, key, inner: state }
+  function open(state: State, key: unknown, id: unknown, time: number): Partition {
+    const partition: Partition = { parent: state, key, id, inner: state }
     partition.inner = inner.create(partition, time)
     return partition
   }
 
-  function keep(partition: Partition, id: unknown, event: unknown, time: number): void {
+  function keep(partition: Partition, event: unknown, time: number): void {
     if (isIdle(partition)) return
     if (!budget.add('keys', event)) return inner.close(partition.inner, 'discard', time)
-    partition.parent.partitions.set(id, partition)
+    partition.parent.partitions.set(partition.id, partition)
     if (expires) watch(partition.parent, partition, time)
   }
 
   function forget(partition: Partition): void {
-    if (partition.parent.partitions.delete(identify(partition.key))) budget.keys--
+    const held = partition.parent.partitions
+    // Its key may have gone to a newer partition.
+    if (held.get(partition.id) !== partition) return
+    held.delete(partition.id)
+    budget.keys--
     if (expires) expiries.cancel(partition.expiry?.timer)
   }
 
@@ -104,8 +108,7 @@ export function partitions(
       const state: State = { parent, partitions: new Map() }
       for (const key of keys) {
         const id = identify(key)
-        if (id === undefined) invalid(state, key, key)
-        else if (!state.partitions.has(id)) keep(open(state, key, time), id, key, time)
+        if (!state.partitions.has(id)) keep(open(state, key, id, time), key, time)
       }
       return state
     },
@@ -122,9 +125,9 @@ export function partitions(
         deliver(known, event, time)
       } else if (id === undefined) invalid(state, key, event)
       else {
-        const partition = open(state, key, time)
+        const partition = open(state, key, id, time)
         inner.onEvent(partition.inner, event, time)
-        keep(partition, id, event, time)
+        keep(partition, event, time)
       }
     },
     close(state, reason, time): void {

@@ -5,7 +5,7 @@
  */
 import {
   ignoreElements,
-  type Observable,
+  Observable,
   type OperatorFunction,
   Subject,
   type Subscriber,
@@ -19,8 +19,12 @@ import type { CloseReason, Machine, Site } from './machine.js'
 import type { Stamp } from './match.js'
 import type { Scope } from './trace.js'
 
-/** The instance whose operator is running now, so that a pattern inside it can find its clock. */
-export const nesting: { host?: Instance | undefined } = {}
+export const nesting: {
+  /** The instance whose operator is running now, so that a pattern inside it can find its clock. */
+  host?: Instance | undefined
+  /** Set while a rule on wall time subscribes to its source. */
+  onWallTime?: boolean | undefined
+} = {}
 
 /** Matches of patterns inside a hosted operator; they are still matches when they come out. */
 export const nestedMatches: WeakSet<object> = new WeakSet()
@@ -28,7 +32,7 @@ export const nestedMatches: WeakSet<object> = new WeakSet()
 function notSynchronous(): never {
   throw new CepError(
     'hosted',
-    'A plain operator under eventTime must be synchronous. Move what waits (delay, debounceTime, a promise) out of detect.',
+    'A plain operator under eventTime must be synchronous. Move what waits (delay, debounceTime, a promise, another stream) out of detect.',
   )
 }
 
@@ -55,9 +59,14 @@ class Instance implements Scope {
     }
     run.cleanups.add(this.#stop)
     run.unfinished++
+    const input = new Observable((subscriber) => {
+      // A pattern that starts between events has found no host, and so not the event clock.
+      if (nesting.onWallTime && this.#isAstray()) notSynchronous()
+      return this.#input.subscribe(subscriber)
+    })
     this.#inside(() => {
-      const subscription = operator(this.#input.asObservable()).subscribe({
-        next: (value) => this.#outcome(() => this.#emit(value)),
+      const subscription = operator(input).subscribe({
+        next: (value) => this.#outcome(this.#isAstray() ? notSynchronous : () => this.#emit(value)),
         error: (error: unknown) =>
           this.#outcome(() => {
             throw error
@@ -103,10 +112,7 @@ class Instance implements Scope {
     const { settings } = rule
     const budget = settings.limits ? new Budget(settings.limits, trace) : this.site.budget
     const machine = rule.compile({ ...this.site, settings, budget, out: { emit, settle } })
-    let state: Scope | undefined = machine.create(
-      this,
-      this.#input.observed ? run.time : this.start,
-    )
+    let state: Scope | undefined = machine.create(this, run.time)
     const close = (reason: CloseReason): void => {
       if (state) machine.close(state, reason, run.time)
       state = undefined
@@ -138,10 +144,14 @@ class Instance implements Scope {
     out.emit(this.parent, value, stamp)
   }
 
+  /** Whether the operator is acting between events, where the event clock has no time to give. */
+  #isAstray(): boolean {
+    return !this.#running && !!this.site.run.description.clock
+  }
+
   #outcome(outcome: () => void): void {
-    const { run } = this.site
-    if (this.#running) this.#outcomes.push(outcome)
-    else run.host.step(run.description.clock ? notSynchronous : outcome)
+    this.#outcomes.push(outcome)
+    if (!this.#running) this.site.run.host.step(() => this.flush())
   }
 
   #enter(task: () => void): void {
@@ -165,7 +175,8 @@ class Instance implements Scope {
 
 export function describeHosted(operator: OperatorFunction<unknown, unknown>): Description {
   const compile = (site: Site): Machine<Instance> => {
-    const starts = new Deadlines<Instance>(site, 'window', (instance) => instance.flush())
+    const untraced = { ...site, trace: undefined }
+    const starts = new Deadlines<Instance>(untraced, 'deadline', (instance) => instance.flush())
     return {
       reportsWhenEmpty: false,
       create(parent, time): Instance {

@@ -1,6 +1,7 @@
 import { asyncScheduler, find, type Observable, type Subscriber, type Subscription } from 'rxjs'
 import { type Clock, processingClock, Wall } from './clock.js'
 import type { Description } from './description.js'
+import { nesting } from './hosted.js'
 import type { Stamp } from './match.js'
 import { Run } from './run.js'
 
@@ -58,6 +59,8 @@ export class Session {
     if (subscriber.closed) return
     // `find` unsubscribes from within, which is the only public way to stop a synchronous source.
     const fed = source.pipe(find((event) => (this.step(receive, event), run.stopped)))
+    const outer = nesting.onWallTime
+    nesting.onWallTime = !run.description.clock
     subscriber.add(
       fed.subscribe({
         error: (error: unknown) => this.#stepNow(() => subscriber.error(error)),
@@ -68,6 +71,7 @@ export class Session {
           }, undefined),
       }),
     )
+    nesting.onWallTime = outer
   }
 
   step<T>(task: (input: T) => void, input: T): void {
