@@ -43,6 +43,15 @@ export type Followers = Readonly<
   Record<string, (rule: Description, name: string | undefined) => Description>
 >
 
+/** The rule as its followers rewrite it. */
+export function followed(
+  rule: Description,
+  followers = rule.followers,
+  name?: string,
+): Description {
+  return Object.values(followers ?? {}).reduce((inner, follow) => follow(inner, name), rule)
+}
+
 /** The description of a pattern, before any policy or context. */
 export function describePattern(
   name: string,

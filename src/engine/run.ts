@@ -1,6 +1,6 @@
 import { Budget } from './budget.js'
 import { type Deadlines, INCLUSIVE_RANK, type Timer } from './deadlines.js'
-import type { Description } from './description.js'
+import { type Description, followed } from './description.js'
 import type { Machine } from './machine.js'
 import type { Stamp } from './match.js'
 import { TimeQueue } from './time-queue.js'
@@ -48,6 +48,8 @@ export class Run {
   /** These two are in order of compilation, which is the same for every run of a rule. */
   readonly owners: Deadlines<Scope, unknown>[] = []
   readonly budgets: Budget[] = []
+  /** By name, what is known about events apart from them. A checkpoint saves it for those it holds. */
+  readonly tables: Map<string, WeakMap<object, unknown>> = new Map()
   readonly compiled: boolean = false
   readonly machine: Machine
   /** No deadline is earlier than this. */
@@ -68,7 +70,14 @@ export class Run {
     const budget = new Budget(settings.limits, trace)
     this.budgets.push(budget)
     const out = { emit, settle(): void {} }
-    this.machine = description.compile({ run: this, out, settings, budget, trace, stage: 0 })
+    this.machine = followed(description).compile({
+      run: this,
+      out,
+      settings,
+      budget,
+      trace,
+      stage: 0,
+    })
     this.compiled = true
   }
 
