@@ -51,8 +51,9 @@ export class Builder {
       refuse(`${user} reads ${show(from)}. Write '${SOURCE}', a rule's name, or a list of those.`)
     }
     const rule = describe(operator, user)
-    if (rule.clock) {
-      refuse(`${user} has its own eventTime. Write one for all: detect(network(…), eventTime(…)).`)
+    if (rule.clock || rule.drive) {
+      const own = rule.clock ? 'eventTime' : 'checkpoint'
+      refuse(`${user} has its own ${own}. Write one for all: detect(network(…), ${own}(…)).`)
     }
     sealed(rule)
     return new Builder([...this.declarations, { name, from: inputs, rule }], this.chosen)

@@ -5,6 +5,7 @@
  */
 import { Budget } from '../engine/budget.js'
 import { Deadlines, INCLUSIVE_RANK, type Timer } from '../engine/deadlines.js'
+import { followed } from '../engine/description.js'
 import { CepError, show } from '../engine/errors.js'
 import type { Machine, Outlet, Site } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
@@ -45,6 +46,7 @@ export function relay(site: Site, plan: Plan, release: Release): Machine<State> 
   const followers = plan.reduce((all, { rule }) => ({ ...rule.followers, ...all }), {
     ...site.followers,
   })
+  const isFollowed = Object.keys(followers).length > 0
   const sourceReaders = placesOf(plan, (member) => member.readsSource)
   /** When the event being handled began. */
   let began = 0
@@ -53,7 +55,7 @@ export function relay(site: Site, plan: Plan, release: Release): Machine<State> 
 
   function compile(member: Member, place: number): Stage {
     const { name, inputs, isOutput } = member
-    const rule = Object.values(followers).reduce((rule, follow) => follow(rule, name), member.rule)
+    const rule = followed(member.rule, followers, name)
     const readers = placesOf(plan, (other) => other.inputs.includes(place))
     const trace = site.trace && named(site.trace, name ?? patternOf(rule), name === undefined)
     const budget = new Budget(rule.settings.limits ?? site.settings.limits, trace)
@@ -88,6 +90,7 @@ export function relay(site: Site, plan: Plan, release: Release): Machine<State> 
 
   function send(state: State, reader: number, event: unknown, stamp: Stamp): void {
     if (reader < state.closed) tooLate(event)
+    if (isFollowed && Object(event) !== event) untraceable(event)
     const stage = stages[reader]!
     const isHeld = stamp.time > run.time
     if (isHeld && !stage.site.budget.hold(event)) return
@@ -186,6 +189,14 @@ function tooLate(event: unknown): never {
   throw new CepError(
     'hosted',
     `A plain operator emitted after its input had ended and the next rule had closed. Move what waits (delay, a promise) into the pipe, between two rules. Event: ${show(event)}`,
+    event,
+  )
+}
+
+function untraceable(event: unknown): never {
+  throw new CepError(
+    'invalid',
+    `A rule hands ${show(event)} to the next, and only an object can carry lineage or certainty. Derive an object, such as { value }.`,
     event,
   )
 }
