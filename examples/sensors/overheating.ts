@@ -1,0 +1,92 @@
+// Prints one line for each time a machine stayed above 100 degrees for more than 30 minutes.
+import { parseArgs } from 'node:util'
+import * as t from 'io-ts'
+import { map, tap, type Observable } from 'rxjs'
+import { detect, eventTime, inclusive, numberFromText, sustained, timeFromText } from 'rxjs-cep'
+import type { NumberOptions, TimeOptions } from 'rxjs-cep'
+import { fromCsv } from 'rxjs-cep/node'
+import { Progress } from './progress.js'
+
+const USAGE = `Usage: npm run -s example:sensors -- FILE.csv [options]
+
+FILE.csv has the columns timestamp and value. Write - to read standard input.
+
+  --format FORMAT         day-first, month-first, epoch-seconds, epoch-ms, spreadsheet,
+                          or a pattern such as 'DD/MM/YYYY HH:mm'
+  --zone ZONE             the zone of the timestamps, such as Europe/Oslo (default: UTC)
+  --disambiguation WHICH  earlier or later, for a time that a change of the clocks repeats
+  --decimal MARK          . or ,`
+
+interface Reading {
+  readonly timestamp: number
+  readonly value: number
+}
+
+function findAlarms(readings: Observable<Reading>, progress: Progress): Observable<string> {
+  const iso = (time: number): string => new Date(time).toISOString()
+  return readings.pipe(
+    tap(() => progress.count()),
+    detect(
+      // Readings come on a five-minute grid, so the one at exactly 30 minutes still has a say.
+      sustained({ when: (reading) => reading.value > 100, for: inclusive('30m') }),
+      eventTime((reading) => reading.timestamp, {
+        lateness: '1h',
+        maxJump: '1d',
+        onLate: (_, error) => progress.setAside(error),
+        onInvalid: (_, error) => progress.setAside(error),
+      }),
+    ),
+    map((alarm) => `${iso(alarm.time)} overheating: above 100 since ${iso(alarm.start)}`),
+  )
+}
+
+function main(): void {
+  const text = { type: 'string' } as const
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      format: text,
+      zone: text,
+      disambiguation: text,
+      decimal: text,
+      help: { type: 'boolean', short: 'h' },
+    },
+  })
+  const { help, decimal, ...time } = values
+  const [file] = positionals
+  if (help) return console.log(USAGE)
+  if (file === undefined || positionals.length > 1) throw new Error(USAGE)
+
+  // The codecs check their options, and say what to write instead.
+  const codec = t.type({
+    timestamp: timeFromText(time as TimeOptions),
+    value: numberFromText({ decimal } as NumberOptions),
+  })
+  const progress = new Progress()
+  const readings = fromCsv(file === '-' ? process.stdin : file, codec, {
+    onInvalid: (_, error) => progress.skip(error),
+  })
+  let alarms = 0
+  findAlarms(readings, progress).subscribe({
+    next(line) {
+      alarms++
+      console.log(line)
+    },
+    error: fail,
+    complete() {
+      console.error(progress.summary(alarms))
+      if (!progress.isSound()) fail(new Error('Too little of the file could be used. See --help.'))
+    },
+  })
+}
+
+function fail(error: unknown): void {
+  console.error(error instanceof Error ? error.message : error)
+  process.exitCode = 1
+}
+
+try {
+  main()
+} catch (error) {
+  fail(error)
+}
