@@ -27,6 +27,8 @@ interface Snapshot {
   readonly wall: number
   readonly ids: MatchIds['state']
   readonly position: unknown
+  /** The rows of `run.tables` for the events above. */
+  readonly rows?: [table: string, event: object, value: unknown][]
 }
 
 /** Writes down a run that is between steps, and the place in its source that it has reached. */
@@ -44,9 +46,16 @@ export function takeSnapshot({ run, clock, wall, ids }: Running, position: unkno
     wall: wall.reached,
     ids: ids.at(run.time),
     position,
+    // Last, because the walk through all the rest fills it.
+    ...(run.tables.size > 0 && { rows: [] }),
   }
+  const collect = (event: object): void =>
+    run.tables.forEach((table, name) => {
+      if (table.has(event)) snapshot.rows!.push([name, event, table.get(event)])
+    })
   try {
     return stringify(snapshot, {
+      ...(snapshot.rows && { Row: collect }),
       Owner: (value: unknown) => value instanceof Deadlines && [run.owners.indexOf(value)],
       // JSON.parse makes such objects, and devalue would refuse them.
       Entries: (value: unknown) => hasProtoField(value) && Object.entries(value),
@@ -75,6 +84,7 @@ export function restoreSnapshot(running: Running, text: string, place: string): 
   wall.reached = snapshot.wall
   clock.state = snapshot.clock
   ids.state = snapshot.ids
+  for (const [name, event, value] of snapshot.rows ?? []) run.tables.get(name)?.set(event, value)
   return snapshot.position
 }
 
