@@ -33,13 +33,14 @@ export function fileStore(path: string | URL): CheckpointStore {
       fs.mkdirSync(dirname(file), { recursive: true })
       fs.writeFileSync(draft, text, { flush: true, mode: 0o600 })
       fs.renameSync(draft, file)
-      // The rename lasts only once the folder is flushed, which Windows does not offer.
-      if (process.platform !== 'win32') flush(dirname(file))
+      flushFolder(dirname(file))
     },
   }
 }
 
-function flush(folder: string): void {
+/** A rename lasts only once its folder is flushed, which Windows does not offer. */
+export function flushFolder(folder: string): void {
+  if (process.platform === 'win32') return
   const descriptor = fs.openSync(folder, 'r')
   try {
     fs.fsyncSync(descriptor)

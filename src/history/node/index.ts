@@ -1,0 +1,5 @@
+export {
+  type FileEventStore,
+  fileEventStore,
+  type FileEventStoreOptions,
+} from './file-event-store.js'
