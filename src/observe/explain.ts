@@ -2,13 +2,16 @@ import type { Policy } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
 import type { Note, Scope } from '../engine/trace.js'
 import { attach } from './attach.js'
+import { isMatch } from './events-in.js'
 
 /** Where and when a decision was made. */
 interface Circumstances {
   /** The time of the event or deadline being handled. */
   readonly time: number
-  /** The key or category, for a decision made inside `partitionBy` or `categorize`. */
+  /** For a decision made inside `partitionBy`. */
   readonly key?: unknown
+  /** For a decision made inside `categorize`. */
+  readonly category?: string
   /** The innermost window, as it stood then. */
   readonly window?: { readonly start: number; readonly end?: number }
   /** The rule's name, in a network. */
@@ -35,17 +38,27 @@ export function explain<E>(onDecision: (decision: Decision<NoInfer<E>>) => void)
       const earlier = run.trace
       run.trace = (scope, note, name) => {
         earlier?.(scope, note, name)
-        const decision = { ...note, time: run.time, ...locate(scope) }
-        onDecision((name === undefined ? decision : { ...decision, rule: name }) as Decision<E>)
+        const place = locate(scope, 'match' in note ? note.match : undefined)
+        if (name !== undefined) place.rule = name
+        onDecision({ ...note, time: run.time, ...place } as Decision<E>)
       }
     })
 }
 
-function locate(scope: (Scope & { key?: unknown; window?: unknown }) | undefined): object {
-  const place: { key?: unknown; window?: object } = {}
+type Place = { -readonly [Field in keyof Circumstances]?: Circumstances[Field] }
+
+/** A match is reported outside its contexts, so it has to say for itself where it was made. */
+function locate(scope: (Scope & Place) | undefined, match: unknown): Place {
+  const place: Place = {}
+  const learn = ({ key, category, window }: Place): void => {
+    if (key !== undefined && place.key === undefined) place.key = key
+    if (category !== undefined) place.category ??= category
+    if (window) place.window ??= window
+  }
+  if (isMatch(match)) learn(match as Place)
   for (; scope; scope = scope.parent) {
-    if (scope.key !== undefined && place.key === undefined) place.key = scope.key
-    if (scope.window) place.window ??= { ...scope.window }
+    const isCategory = scope.parent && 'categories' in scope.parent
+    learn(isCategory ? { category: scope.key as string } : scope)
   }
   return place
 }

@@ -1,6 +1,7 @@
 import { identify } from '../contexts/key.js'
 import { show } from '../engine/errors.js'
 import { checkOptions, toCount, toFunction } from '../engine/options.js'
+import { isObject } from './events-in.js'
 import type { Decision } from './explain.js'
 import { Recent } from './recent.js'
 import { type Background, nameOf, toSentence } from './sentences.js'
@@ -45,7 +46,7 @@ export interface Journal<E = unknown> {
  *     orders$.pipe(detect(rule, explain(log))).subscribe((alarm) => show(log.why(alarm)))
  *     log.why(payment) // [{ text: 'order 17: `paid` came 2 s after the deadline', … }]
  *
- * It holds the last `keep` entries and no event. What `why` needs lasts as long as the alarm or
+ * It holds the last `keep` entries and the latest event. What `why` needs lasts as long as the alarm or
  * event does: up to 50 entries for an event, and those of up to 50 events for an alarm.
  */
 export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E> {
@@ -60,18 +61,20 @@ export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E
   const closings = new Recent<number>(keep)
   const openings = new Recent<JournalEntry>(keep)
   let count = 0
-  /** What the rule is reacting to: an event, or else a deadline or the end of a window. */
-  let occasion: { event: unknown } | { entry: JournalEntry } | undefined
-  let opened: JournalEntry | undefined
+  /** The event being handled, and its key once a decision about it has shown that. */
+  let arrival: { readonly event: unknown; readonly time: number; key?: unknown } | undefined
+  /** The deadline or end of a window being handled. */
+  let trigger: JournalEntry | undefined
+  let opening: { readonly start: number; readonly entry: JournalEntry | undefined } | undefined
 
   function write(decision: Exclude<Decision, { kind: 'received' }>): JournalEntry {
-    const { kind, time, key, rule, window } = decision
-    const keyId = identify([rule ?? '', key ?? null])
-    const windowId = identify([rule ?? '', key ?? null, window?.start ?? null])
+    const { kind, time, key, category, rule, window } = decision
+    const place = [rule ?? null, category ?? null]
+    const keyId = identify([...place, key ?? null])
+    const windowId = identify([...place, key ?? null, window?.start ?? null])
     const background = { name, deadline: deadlines.get(windowId), closed: closings.get(keyId) }
-    const about =
-      key === undefined ? key : `${subject} ${typeof key === 'string' ? key : show(key)}`
-    const prefix = [rule, about].filter(Boolean).join(', ')
+    const about = key === undefined ? '' : `${subject} ${typeof key === 'string' ? key : show(key)}`
+    const prefix = [rule, category, about].filter(Boolean).join(', ')
     const text = (prefix && `${prefix}: `) + toSentence(decision, background)
     const entry = { index: count, time, kind, key, text }
     ring[count++ % keep] = entry
@@ -79,26 +82,48 @@ export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E
     if (kind === 'deadline-met' || kind === 'expired') deadlines.set(windowId, decision.at)
     if (kind === 'deadline-set') deadlines.set(windowId, undefined)
     if (kind === 'window-closed') closings.set(keyId, time)
-    if (kind === 'window-opened') openings.set(windowId, entry)
-    if (window) opened = openings.get(windowId)
+    if (kind === 'window-opened') {
+      openings.set(windowId, entry)
+      closings.set(keyId, undefined)
+    }
+    if (window && kind !== 'emitted') {
+      // A window around `partitionBy` opens for all keys at once.
+      const shared = identify([...place, null, window.start])
+      opening = { start: window.start, entry: openings.get(windowId) ?? openings.get(shared) }
+    }
+    return entry
+  }
+
+  function fire(decision: Decision & { kind: 'emitted' }): JournalEntry {
+    const { output, match, window } = decision
+    // A network wraps what its rules emit, while its other rules get the bare event.
+    const wrapped = isObject(output) && typeof output.rule === 'string' && 'event' in output
+    const entry = write(wrapped ? { ...decision, rule: output.rule as string } : decision)
+    const own = [
+      window && window.start === opening?.start ? opening.entry : undefined,
+      trigger && concerns(trigger, entry) ? trigger : undefined,
+      entry,
+    ].filter((one) => one !== undefined)
+    stories.derive(wrapped ? [output, output.event] : [output], match, own)
     return entry
   }
 
   function record(decision: Decision): void {
-    if (decision.kind === 'received') {
+    const { kind, time } = decision
+    if (kind === 'received') {
       stories.meet(decision.event)
-      occasion = { event: decision.event }
+      arrival = { event: decision.event, time }
+      trigger = undefined
       return
     }
-    const entry = write(decision)
-    if (decision.kind === 'deadline-met' || decision.kind === 'window-closed') occasion = { entry }
-    if ('event' in decision) stories.add(decision.event, entry)
-    if (decision.kind === 'emitted') {
-      const cause = occasion && 'entry' in occasion ? occasion.entry : undefined
-      const own = [opened, cause, entry].filter((one) => one !== undefined)
-      stories.derive(decision.output, decision.match, own)
-    }
-    if (occasion && 'event' in occasion) stories.add(occasion.event, entry)
+    const entry = kind === 'emitted' ? fire(decision) : write(decision)
+    if (kind === 'deadline-met' || kind === 'window-closed') trigger = entry
+    if (kind === 'deadline-met') arrival = undefined
+    if ('event' in decision) {
+      stories.add(decision.event, entry)
+      if (kind === 'negated') stories.add(decision.by, entry)
+      if (arrival && decision.event === arrival.event) arrival.key = decision.key
+    } else if (arrival && concerns(arrival, entry)) stories.add(arrival.event, entry)
     print(entry.text)
   }
 
@@ -106,4 +131,11 @@ export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E
     entries: () => ring.toSorted((a, b) => a.index - b.index),
     why: (outputOrEvent: unknown) => stories.tell(outputOrEvent),
   })
+}
+
+/** Whether an entry can be the consequence of `cause`: at the same time, and of no other key. */
+function concerns(cause: { time: number; key?: unknown }, { time, key }: JournalEntry): boolean {
+  const isOfOtherKey =
+    key !== undefined && cause.key !== undefined && identify(key) !== identify(cause.key)
+  return time === cause.time && !isOfOtherKey
 }

@@ -17,12 +17,6 @@ export function nameOf(event: unknown): string {
   return isMatch(event) ? 'match' : typeof event === 'string' ? event : show(event)
 }
 
-function after(time: number, moment: number, what: string): string {
-  return time === moment
-    ? `came just as ${what.replace('the deadline', 'the deadline ran out')}`
-    : `came ${formatDuration(time - moment)} after ${what}`
-}
-
 function detailsOf(match: unknown): string {
   if (!isMatch(match)) return ''
   const details = ['state', 'value'].filter((field) => match[field] !== undefined)
@@ -38,9 +32,12 @@ export function toSentence(
   const { time } = decision
   const event = 'event' in decision ? `\`${name(decision.event)}\`` : ''
   const operand = 'operand' in decision ? `\`${decision.operand}\`` : ''
+  // A pattern with one operand calls it `of`, which is no name to read in a sentence.
+  const isOnly = operand === '`of`'
+  const role = isOnly ? '' : ` as ${operand}`
   switch (decision.kind) {
     case 'fitted':
-      return `${event} fitted ${operand}`
+      return isOnly ? `${event} was taken into account` : `${event} fitted ${operand}`
     case 'unfitted':
       return `${event} fitted no operand`
     case 'unused':
@@ -50,17 +47,21 @@ export function toSentence(
       }
       return deadline === undefined
         ? `${event} could be ${operand}, but nothing was waiting for it`
-        : `${event} ${after(time, deadline, 'the deadline')}`
+        : time === deadline
+          ? `${event} came on the deadline, which is too late`
+          : `${event} came ${formatDuration(time - deadline)} after the deadline`
     case 'consumed':
-      return `${event} was used up as ${operand}`
-    case 'expired':
-      return `${event} ran out of time as ${operand}${time > decision.at ? `, ${formatDuration(time - decision.at)} earlier` : ''}`
+      return `${event} was used up${role}`
+    case 'expired': {
+      const earlier = time > decision.at ? `, ${formatDuration(time - decision.at)} earlier` : ''
+      return `${event} ${isOnly ? 'aged out' : 'ran out of time'}${role}${earlier}`
+    }
     case 'negated':
-      return `${event} was ruled out as ${operand} by \`${name(decision.by)}\``
+      return `${event} was ruled out${role} by \`${name(decision.by)}\``
     case 'released':
-      return `${event} was let go as ${operand}: no match can include it any more`
+      return `${event} was let go${role}: no match can include it any more`
     case 'passed-over':
-      return `${event} was passed over as ${operand}: selection preferred another event`
+      return `${event} was passed over${role}: selection preferred another event`
     case 'late':
     case 'invalid':
     case 'overflow':
@@ -68,7 +69,7 @@ export function toSentence(
     case 'outside':
       return closed === undefined
         ? `${event} was outside every window or category`
-        : `${event} ${after(time, closed, 'the window closed')}`
+        : `${event} came ${time === closed ? 'as' : `${formatDuration(time - closed)} after`} the window closed`
     case 'window-opened':
       return 'a window opened'
     case 'window-closed':

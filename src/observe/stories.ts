@@ -32,14 +32,18 @@ export class Stories<Entry extends { readonly index: number }> {
     if (own.at(-1) !== entry && own.push(entry) > LONGEST) own.splice(LONGEST / 2, 1)
   }
 
-  /** Gives `output` the entries `own`, and those of the events of `match`. */
-  derive(output: unknown, match: unknown, own: Entry[]): void {
+  /** Gives each of `outputs` the entries `own`, and those of the events of `match`. */
+  derive(outputs: readonly unknown[], match: unknown, own: Entry[]): void {
     const isKnown = (value: unknown): boolean => value !== match && this.#get(value) !== undefined
-    const causes = [...eventsIn(match, isKnown), ...(isObject(output) ? [output] : [])]
-      .map((event) => this.#get(event))
-      .flatMap((story) => (story ? [story.own, ...story.causes] : []))
+    // An output that is already known is an event passed through.
+    const events = [...eventsIn(match, isKnown), ...outputs.filter(isObject)].filter(isKnown)
+    const causes = events.flatMap((event) => {
+      this.add(event, own.at(-1)!)
+      const story = this.#get(event)!
+      return [story.own, ...story.causes]
+    })
     causes.splice(LONGEST / 2, causes.length - LONGEST)
-    this.#set(output, { own, causes })
+    for (const output of outputs) this.#set(output, { own: [...own], causes })
   }
 
   tell(subject: unknown): Entry[] {

@@ -103,10 +103,11 @@ export function diagram<A>(
   })
 
   const last = Math.max(from, events.at(-1)?.[0] ?? 0, outputs.at(-1)?.[0] ?? 0, end?.time ?? 0)
-  const lanes = windows.map(({ key, start, end }) => ({
-    name: key === undefined ? 'window' : oneLine(`window ${textOf(key)}`, 24),
+  const stop = until < Infinity ? until : last
+  const lanes = windows.map(({ name, start, end }) => ({
+    name: name === undefined ? 'window' : oneLine(`window ${textOf(name)}`, 24),
     start: Math.max(start, from),
-    end,
+    end: end !== undefined && end <= stop ? end : undefined,
   }))
   const picture: Picture = {
     title: title === undefined ? title : oneLine(title, 160),
@@ -115,7 +116,7 @@ export function diagram<A>(
     outputs: results,
     sourceEnd: complete < Infinity ? { time: complete, mark: failure ? '#' : '|' } : undefined,
     outputEnd: end && { time: end.time, mark: end.failed ? '#' : '|' },
-    until: until < Infinity ? until : last,
+    until: stop,
     legend: [...new Set(legend)],
   }
   const text = drawText(picture)

@@ -9,7 +9,8 @@ import { record, type Recording, type TimelineOptions } from './timeline.js'
 export const MOST_DRAWN = 500
 
 export interface ObservedWindow extends Extent {
-  readonly key: unknown
+  /** The key, category or rule that it belongs to. */
+  readonly name: unknown
 }
 
 export interface ObservedRun<A> extends Recording<A> {
@@ -29,43 +30,42 @@ export function observeRun<E, A>(
   options: TimelineOptions,
   failure: { readonly error: unknown } | undefined,
 ): ObservedRun<A> {
-  const windows: { id: string; key: unknown; own: Extent; seen: Extent }[] = []
+  const windows: { id: string; name: unknown; own: Extent; seen: Extent }[] = []
   const matches: unknown[] = []
+  const arrivals = new Set(events.map(([time]) => time))
   let emitted: unknown
-  let received = 0
   let isOwnTime = true
+  let isTooMany = false
 
   const onDecision = (decision: Decision<E>): void => {
-    const { kind, key, time, window, rule } = decision
+    const { kind, key, category, time, window, rule } = decision
     if (kind === 'emitted') emitted = decision.match
-    if (kind === 'received' && rule === undefined) {
-      const isInPlace = ([at, event]: readonly [number, E]): boolean =>
-        at === time && event === decision.event
-      isOwnTime &&= events.some(isInPlace) || received >= events.length
-      received++
-    }
+    if (kind === 'received' && rule === undefined) isOwnTime &&= arrivals.has(time)
     if (!window || !kind.startsWith('window-')) return
-    const id = show([rule, key, window.start])
+    const id = show([window.start, rule, category, key])
     const now = asyncScheduler.now()
-    if (kind === 'window-opened') {
-      const own = { start: window.start, end: undefined }
-      windows.push({ id, key, own, seen: { start: now, end: undefined } })
-      if (windows.length > MOST_DRAWN) tooMany('windows')
-      return
+    const open = windows.find((other) => other.id === id && other.seen.end === undefined)
+    if (kind !== 'window-opened') {
+      if (open) [open.own.end, open.seen.end] = [time, now]
+    } else if (!open || window.end === undefined) {
+      // A time window is let go while it is idle, so it may open twice and never be seen to close.
+      const own = { start: window.start, end: window.end }
+      const seen = { start: now, end: undefined }
+      isTooMany ||= windows.push({ id, name: key ?? category ?? rule, own, seen }) > MOST_DRAWN
+      if (isTooMany) tooMany('windows')
     }
-    const open = windows.find((other) => other.id === id && other.own.end === undefined)
-    if (open) [open.own.end, open.seen.end] = [time, now]
   }
 
   const description = describe(operator, 'diagram')
   const isPlain = description.hosted && description.inner.length === 0
-  const rule = isPlain ? operator : explain(onDecision)(operator)
+  const rule = isPlain ? operator : explain<E>(onDecision)(operator)
   const count = tap((output: A) => {
-    if (matches.push(emitted ?? output) > MOST_DRAWN) tooMany('outputs')
+    isTooMany ||= matches.push(emitted ?? output) > MOST_DRAWN
+    if (isTooMany) tooMany('outputs')
   })
   const recording = record((source) => source.pipe(rule, count), events, options, failure)
-  if (Math.max(windows.length, matches.length) > MOST_DRAWN) throw recording.end?.error
+  if (isTooMany) throw recording.end?.error
   // Where event time differs from arrival, a window is drawn when the rule opened and closed it.
-  const extents = windows.map(({ key, own, seen }) => ({ key, ...(isOwnTime ? own : seen) }))
+  const extents = windows.map(({ name, own, seen }) => ({ name, ...(isOwnTime ? own : seen) }))
   return { ...recording, windows: extents, matches }
 }
