@@ -1,1 +1,5 @@
-export {}
+export { createStreams, type StreamsOptions } from './create-streams.js'
+export type { DeadLetter } from './processor.js'
+export type { Lag, WorkerReport } from './reports.js'
+export { type NatsWorker, startWorker, type WorkerOptions } from './start-worker.js'
+export { eventSubject, subjectMapping } from './subjects.js'

@@ -1,0 +1,140 @@
+import { type NatsConnection, nuid } from '@nats-io/nats-core'
+import type { OperatorFunction } from 'rxjs'
+import { sign } from '../checkpoint/format.js'
+import { type Duration, toMs } from '../engine/duration.js'
+import { CepError, refuse } from '../engine/errors.js'
+import { describe } from '../engine/operator.js'
+import { checkOptions, toCount, toFunction } from '../engine/options.js'
+import { type Codec, toCheck } from '../sources/codec.js'
+import { Balancer } from './balancer.js'
+import { confiningKey } from './confinement.js'
+import { findDeployment } from './deployment.js'
+import { Lease } from './lease.js'
+import type { Shift } from './partition.js'
+import { pause } from './pause.js'
+import type { Job } from './processor.js'
+import type { Lag, WorkerReport } from './reports.js'
+import { namesOf } from './subjects.js'
+
+const LARGEST_BATCH = 100_000
+
+export interface WorkerOptions<E> {
+  /** The name given to `createStreams`. */
+  readonly name: string
+  /** Checks each message, which must be JSON. One that it refuses becomes a dead letter. */
+  readonly codec: Codec<E>
+  /** A rule with `partitionBy`, in which no key depends on another. */
+  readonly rule: OperatorFunction<NoInfer<E>, unknown>
+  /** Change it when a function of the rule changes its meaning, which the fingerprint can't see. */
+  readonly version?: string | number
+  /** How often a partition that had messages is saved. Default: `'5s'`. */
+  readonly checkpointEvery?: Duration
+  /** The most messages that one partition asks for at a time. Default: 1,000. */
+  readonly batch?: number
+  /** Told of partitions that come and go, of saves, and of trouble with the server. */
+  readonly onReport?: (report: WorkerReport) => void
+}
+
+export interface NatsWorker {
+  /** Its key in the bucket of leases. */
+  readonly id: string
+  /** Resolves once it has stopped. Rejects if the rule throws, a checkpoint doesn't fit, or the connection closes. */
+  readonly done: Promise<void>
+  /** One entry for each partition that it is running. */
+  lag(): Lag[]
+  /** Saves its partitions and hands them back, with their pending deadlines. Returns `done`. */
+  stop(): Promise<void>
+}
+
+/**
+ * Runs a keyed rule on a share of a partitioned stream, and publishes its outputs on
+ * `NAME.matches.KEY`. Start as many as the load needs, on any machines.
+ *
+ *     const worker = await startWorker(connection, { name: 'fleet', codec: Reading, rule })
+ *     process.once('SIGTERM', () => worker.stop())
+ *     await worker.done
+ *
+ * Workers share the partitions evenly, and take over those of one that dies from their
+ * checkpoints. Each output is stored once, provided that a takeover comes within the duplicate
+ * window. Invalid and late messages go to `NAME.dead.REASON`.
+ */
+export async function startWorker<E>(
+  connection: NatsConnection,
+  options: WorkerOptions<E>,
+): Promise<NatsWorker> {
+  const user = 'startWorker'
+  checkOptions(options, user, 'name codec rule version checkpointEvery batch onReport')
+  const job = toJob(options as WorkerOptions<unknown>)
+  const saveEvery = toMs(options.checkpointEvery ?? '5s', `${user}: checkpointEvery`)
+  const batch = toCount(options.batch ?? 1000, `${user}: batch`)
+  if (batch > LARGEST_BATCH) refuse(`${user}: batch is ${batch}. Write at most ${LARGEST_BATCH}.`)
+  const onReport = toFunction(options.onReport ?? ((): void => {}), `${user}: onReport`)
+
+  const deployment = await findDeployment(connection, job.names)
+  // Older workers sort first and get the spare partitions, so a newcomer moves as few as can be.
+  const lease = new Lease(deployment, `${Date.now().toString(36)}-${nuid.next()}`)
+  await lease.renew()
+
+  const stopping = new AbortController()
+  const stopped = new AbortController()
+  const failures: unknown[] = []
+  const fail = (error: unknown): void => {
+    failures.push(error)
+    stopping.abort()
+  }
+  const report = (report: WorkerReport): void => {
+    try {
+      onReport(report)
+    } catch (error) {
+      fail(error)
+    }
+  }
+  const repeat = async (task: () => Promise<void>, ms: number, end: AbortSignal): Promise<void> => {
+    while (!end.aborted) {
+      await task().catch((error: unknown) => {
+        if (!connection.isClosed()) return report({ kind: 'retrying', error })
+        const message = `${user}: the connection closed. Stop the worker before closing it, and connect with maxReconnectAttempts: -1.`
+        fail(new CepError('storage', message, undefined, { cause: error }))
+      })
+      await pause(ms, end)
+    }
+  }
+  const shift: Shift = {
+    deployment,
+    lease,
+    job,
+    batch,
+    saveEvery,
+    stopping: stopping.signal,
+    report,
+  }
+  const balancer = new Balancer(shift, fail)
+
+  const work = async (): Promise<void> => {
+    const renewing = repeat(() => lease.renew(), deployment.leaseMs / 5, stopped.signal)
+    await repeat(() => balancer.balance(), Math.min(deployment.leaseMs / 5, 1000), stopping.signal)
+    await balancer.leaveAll()
+    stopped.abort()
+    await renewing
+    // If this fails, the lease runs out by itself.
+    await lease.giveUp().catch(() => {})
+    if (failures.length > 0) throw failures[0]
+  }
+  const done = work()
+  return {
+    id: lease.worker,
+    done,
+    lag: () => balancer.lag(),
+    stop: () => (stopping.abort(), done),
+  }
+}
+
+function toJob({ name, codec, rule: operator, version }: WorkerOptions<unknown>): Job {
+  const user = 'startWorker'
+  const names = namesOf(name, user)
+  toCheck(codec, user)
+  const rule = describe(operator, user)
+  if (rule.drive) refuse(`${user}: a worker keeps its own checkpoints. Remove checkpoint.`)
+  const signature = sign(rule, version, user)
+  return { rule, signature, keyOf: confiningKey(rule), codec, names }
+}
