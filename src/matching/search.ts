@@ -1,0 +1,310 @@
+/**
+ * Finds candidates among the held events, depth first: part by part in declared order, each
+ * trying its events as its selector prefers them. A *round* collects complete candidates. A *probe*
+ * asks whether a beginning could still be completed by events yet to come; slots that fail one are
+ * dropped, which is what pays for the search.
+ */
+import { isOver } from '../engine/duration.js'
+import { chooseList } from './lists.js'
+import type { Part, Plan, Stage } from './plan.js'
+import { after, at, before, NEVER, type Queue, type Slot } from './queue.js'
+import type { Store } from './store.js'
+import { isInTime, Trail } from './trail.js'
+
+/**
+ * `'round'` follows the selectors and `'every'` ignores them. Of the probes, `'alive'` takes the
+ * quickest way to an answer, and `'furthest'` binds all it can.
+ */
+export type Mode = 'round' | 'every' | 'alive' | 'furthest'
+
+export class Search extends Trail {
+  mode: Mode = 'round'
+  /** The `seq` that a candidate must begin with, or 0. */
+  begin = 0
+  /** The `seq` that it must end with, or 0. */
+  end = 0
+  #probing = false
+  #first!: Slot
+  /** For each part, a `seq` that its events must precede to leave room for the later stages. */
+  readonly #ceilings: number[] = []
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly store: Store,
+    /** Called while `bound` holds a candidate or, for `'furthest'`, the beginning of one. */
+    private readonly accept: () => void,
+  ) {
+    super()
+  }
+
+  run(mode: Mode, begin: number, end: number): boolean {
+    this.mode = mode
+    this.begin = begin
+    this.end = end
+    this.#probing = mode === 'alive' || mode === 'furthest'
+    return (this.#probing || this.#lowerCeilings()) && this.#enter(this.plan.stages[0], undefined)
+  }
+
+  /** Whether anything can follow the slot of a single step that is first or `independent`. */
+  isAlive(slot: Slot): boolean {
+    const { mode, end } = this
+    const probing = this.#probing
+    const { stage, name } = this.plan.parts[slot.queue]!
+    if (this.plan.conditional) this.earlier[name] = slot.event
+    this.mode = 'alive'
+    this.end = 0
+    this.#probing = true
+    const alive = this.#enter(stage.next, slot)
+    this.mode = mode
+    this.end = end
+    this.#probing = probing
+    return alive
+  }
+
+  #queue(part: Part): Queue | undefined {
+    return part.passing ?? this.state.queues[part.index]
+  }
+
+  /** False if some stage has no event early enough. */
+  #lowerCeilings(): boolean {
+    const { stages } = this.plan
+    let ceiling = this.state.seq + 1
+    for (let index = stages.length; index-- > 0;) {
+      const { parts, element } = stages[index]!
+      const isAny = element.kind === 'any'
+      let latest = isAny ? 0 : ceiling
+      for (const part of parts) {
+        const queue = this.#queue(part)
+        const seq = queue && queue.size >= element.min ? (before(queue, ceiling)?.seq ?? 0) : 0
+        this.#ceilings[part.index] = ceiling
+        if (isAny ? seq > latest : seq < latest) latest = seq
+      }
+      if (element.min > 0) ceiling = latest
+    }
+    return ceiling > 0
+  }
+
+  /** Binds `stage` and all after it. `prev` is the latest event bound so far. */
+  #enter(stage: Stage | undefined, prev: Slot | undefined): boolean {
+    return stage ? this.#choose(stage.parts[0]!, prev) : this.#finish(prev!)
+  }
+
+  #finish(prev: Slot): boolean {
+    const { trailing, deferred, within } = this.plan
+    if (trailing) {
+      const reach = this.fullReach(trailing, prev, prev.limit)
+      if (deferred ? !this.#survives(reach) : reach < NEVER) return false
+    }
+    // A candidate that is already complete has had its round, unless it waits for a deadline.
+    if (this.#probing) return !!trailing
+    if (isOver(within, this.#first.time, prev.time)) return false
+    this.accept()
+    return true
+  }
+
+  /** In a deferred round: whether the deadline was met before the event at `seq` came. */
+  #survives(seq: number): boolean {
+    const { time, lapsed } = this.#first
+    return (
+      lapsed > 0 &&
+      this.plan.negations.every((guard) => {
+        const slot = at(this.state.queues[guard.queue], seq)
+        return !slot || isOver(this.plan.within, time, slot.time)
+      })
+    )
+  }
+
+  /** A probe's success: what is bound waits for an event that can still come. */
+  #waits(): true {
+    if (this.mode === 'furthest') this.accept()
+    return true
+  }
+
+  #bind(part: Part, slot: Slot | undefined): void {
+    this.bound[part.index] = slot
+    if (this.plan.conditional) this.earlier[part.name] = slot?.event
+  }
+
+  #choose(part: Part, prev: Slot | undefined): boolean {
+    const { stage, index } = part
+    const { entry, element } = stage
+    const { kind, where } = element
+    const isAll = kind === 'all'
+    const probing = this.#probing
+    const selector = this.mode === 'round' ? part.selector : probing ? 'first' : 'each'
+    const sibling = part === stage.parts.at(-1) ? undefined : this.plan.parts[index + 1]
+    const queue = this.#queue(part)
+    const ceiling = probing ? this.state.seq : this.#ceilings[index]! - 1
+    let from = prev ? prev.seq + 1 : this.begin
+    let to = prev && !isAll ? this.quickReach(entry, prev, prev.limit) : NEVER
+    if (isAll && prev && !sibling) {
+      // The gap leads to the group's earliest event, so only the last to choose may have to mind it.
+      const reach = this.fullReach(entry, prev, prev.limit)
+      if (!stage.parts.some((other) => this.#seqOf(other) <= reach)) to = reach
+    }
+    let pin = (!prev && this.begin) || (!stage.next && kind !== 'many' ? this.end : 0)
+    if (isAll && pin > 0 && this.#isCovered(part, pin)) pin = 0
+    const canWait = probing && pin === 0 && to > this.state.seq
+    if (pin > 0) from = Math.max(from, pin)
+    to = Math.min(to, ceiling, pin || NEVER)
+
+    if (canWait && this.mode === 'alive' && this.#wait(part, sibling, prev)) return true
+    let wanted = selector === 'each' ? Infinity : typeof selector === 'string' ? 1 : selector.take
+    let found = false
+    if (kind === 'many') {
+      if ((found = this.#chooseList(part, prev, selector, from, to, ceiling))) wanted--
+    } else {
+      const backward = selector === 'last'
+      const ranked =
+        typeof selector === 'string'
+          ? undefined
+          : selector.rank(this.#range(queue, from, to)).reverse()
+      let reach = prev && !isAll && entry.conditional.length > 0 ? 0 : NEVER
+      while (wanted > 0) {
+        const slot = ranked
+          ? ranked.pop()
+          : backward
+            ? before(queue, to + 1)
+            : after(queue, from - 1)
+        if (!slot || (!ranked && (slot.seq < from || slot.seq > to))) break
+        this.spend(1)
+        if (backward) to = slot.seq - 1
+        else from = slot.seq + 1
+        if (
+          prev &&
+          !probing &&
+          !backward &&
+          !ranked &&
+          isOver(this.plan.within, this.#first.time, slot.time)
+        )
+          break
+        if (prev && !isInTime(entry.within, prev, slot)) continue
+        if (isAll) {
+          if (this.#isBound(stage, slot.seq)) continue
+        } else {
+          if (where && !where(slot.event, this.earlier)) continue
+          if (slot.seq > (reach ||= this.reach(entry.conditional, prev!, NEVER))) {
+            to = Math.min(to, reach)
+            continue
+          }
+          if (!prev) this.#first = slot
+        }
+        this.#bind(part, slot)
+        if (isAll ? this.#join(stage, sibling, prev) : this.#enter(stage.next, slot)) {
+          found = true
+          wanted--
+        } else if (stage.independent && !isAll && !part.passing) {
+          if (probing || !this.isAlive(slot)) this.store.drop(this.state, slot, 'released')
+          else to = this.#lowerCeilings() ? Math.min(to, this.#ceilings[index]! - 1) : 0
+        }
+        this.bound[index] = undefined
+      }
+    }
+    if (wanted === 0) return true
+    this.#bind(part, undefined)
+    if (kind === 'many') this.earlier[part.name] = []
+    // Bound beats unbound, so these come last.
+    const skipped =
+      kind === 'any' && sibling
+        ? this.#choose(sibling, prev)
+        : element.min === 0 && this.#enter(stage.next, prev)
+    return (
+      skipped || found || (canWait && this.mode === 'furthest' && this.#wait(part, sibling, prev))
+    )
+  }
+
+  /** Leaves the part to an event yet to come. */
+  #wait(part: Part, sibling: Part | undefined, prev: Slot | undefined): boolean {
+    const { stage } = part
+    if (stage.element.kind === 'all') return this.#join(stage, sibling, prev)
+    return this.isOpen(stage.entry, prev!, prev!.limit) && this.#waits()
+  }
+
+  #range(queue: Queue | undefined, from: number, to: number): Slot[] {
+    const slots: Slot[] = []
+    for (let slot = after(queue, from - 1); slot && slot.seq <= to; slot = after(queue, slot.seq)) {
+      this.spend(slots.push(slot) && 1)
+    }
+    return slots
+  }
+
+  #seqOf(part: Part): number {
+    return (this.bound[part.index] as Slot | undefined)?.seq ?? NaN
+  }
+
+  #isBound(stage: Stage, seq: number): boolean {
+    for (const part of stage.parts) if (this.#seqOf(part) === seq) return true
+    return false
+  }
+
+  /** Whether another part of the group has the event at `seq`, or can still take it. */
+  #isCovered({ stage, index }: Part, seq: number): boolean {
+    for (const other of stage.parts) {
+      if (other.index > index && at(this.#queue(other), seq)) return true
+    }
+    return this.#isBound(stage, seq)
+  }
+
+  /** Goes on to the next part of an any-order group or, after its last, to the next stage. */
+  #join(stage: Stage, sibling: Part | undefined, prev: Slot | undefined): boolean {
+    if (sibling) return this.#choose(sibling, prev)
+    let earliest: Slot | undefined
+    let latest: Slot | undefined
+    for (const part of stage.parts) {
+      const slot = this.bound[part.index] as Slot | undefined
+      if (!slot) return !(prev && this.hasLapsed(stage.entry.within, prev)) && this.#waits()
+      if (!earliest || slot.seq < earliest.seq) earliest = slot
+      if (!latest || slot.seq > latest.seq) latest = slot
+    }
+    if (!prev) this.#first = earliest!
+    const { where } = stage.element
+    return (!where || where(this.earlier, this.earlier)) && this.#enter(stage.next, latest)
+  }
+
+  #chooseList(
+    part: Part,
+    prev: Slot | undefined,
+    selector: unknown,
+    from: number,
+    to: number,
+    ceiling: number,
+  ): boolean {
+    const { entry, inner, next, element } = part.stage
+    const { min, max, where } = element
+    const probing = this.#probing
+    let reach = prev ? 0 : NEVER
+    const found = chooseList({
+      trail: this,
+      part,
+      selector,
+      min: probing ? 1 : min || 1,
+      from,
+      to,
+      ceiling,
+      pinned: !next && this.end > 0,
+      canStart: (slot) => {
+        this.spend(1)
+        return (
+          (!prev || isInTime(entry.within, prev, slot)) &&
+          slot.seq <= (reach || NEVER) &&
+          (!where || where(slot.event, this.earlier)) &&
+          slot.seq <= (reach ||= this.reach(entry.conditional, prev!, NEVER))
+        )
+      },
+      attempt: (members) => {
+        const tail = members.at(-1)!
+        if (!prev) this.#first = members[0]!
+        return (
+          (members.length >= min && this.#enter(next, tail)) ||
+          (probing && members.length < max && this.isOpen(inner, tail) && this.#waits())
+        )
+      },
+      failed: (run) => {
+        if (this.mode !== 'alive' || part.index > 0) return
+        for (const slot of run) this.store.drop(this.state, slot, 'released')
+      },
+    })
+    this.bound[part.index] = undefined
+    return found
+  }
+}

@@ -1,0 +1,195 @@
+/** Takes events into an instance's queues and out of them, keeping its budget and timers right. */
+import type { Deadlines } from '../engine/deadlines.js'
+import type { Site } from '../engine/machine.js'
+import { fits } from '../engine/operand.js'
+import type { Scope } from '../engine/trace.js'
+import type { Guard, Part, Plan, Stage } from './plan.js'
+import { createQueue, first, last, NEVER, type Queue, remove, type Slot } from './queue.js'
+
+export interface State extends Scope {
+  /** The `seq` of the latest event. */
+  seq: number
+  /** How many slots its parts hold. */
+  size: number
+  /** One for each part, then one for each guard; made when first needed. */
+  readonly queues: (Queue | undefined)[]
+  /** After a costly look for dead events, the `seq` before which there is no other. */
+  probeAt: number
+}
+
+/** Why a slot goes. A number is the time at which it expired. */
+export type Fate = 'consumed' | 'released' | number | undefined
+
+export class Store {
+  /** A slot of the latest event, if it is held. */
+  held: Slot | undefined
+  /** Whether the latest event was taken by the last stage. */
+  completes = false
+  /** Whether it ended a gap, and so may have ended a candidate. */
+  guarded = false
+  /** Whether it did so for a `not`. */
+  negates = false
+  #event: unknown
+  #time = 0
+  #refused = false
+
+  constructor(
+    private readonly site: Site,
+    private readonly plan: Plan,
+    private readonly timers: Deadlines<State, Slot>,
+  ) {}
+
+  admit(state: State, event: unknown, time: number): void {
+    const { parts, negations } = this.plan
+    const { trace } = this.site
+    state.seq++
+    this.#event = event
+    this.#time = time
+    this.held = undefined
+    this.completes = this.guarded = this.#refused = false
+    if (state.size > 0) {
+      for (const guard of negations) if (fits(guard.test, event)) this.#feed(state, guard)
+    }
+    let fitted = (this.negates = this.guarded)
+    // Last part first, so that an event is never taken for its own predecessor.
+    for (let index = parts.length; index-- > 0;) {
+      const part = parts[index]!
+      if (!fits(part.test, event)) continue
+      fitted = true
+      trace?.(state, { kind: 'fitted', event, operand: part.name })
+      if (state.size > 0) for (const guard of part.feeds) this.#feed(state, guard)
+      if (part.stage.leading || this.#isAwaited(state, part.stage)) this.#take(state, part)
+      else trace?.(state, { kind: 'unused', event, operand: part.name, reason: 'unawaited' })
+    }
+    if (!fitted) trace?.(state, { kind: 'unfitted', event })
+  }
+
+  /** Sets the timer for the slot's next time limit, if it has one. */
+  arm(state: State, slot: Slot): void {
+    const lapses = this.plan.parts[slot.queue]?.stage.lapses
+    if (slot.removed || !lapses || slot.lapsed >= lapses.length) return
+    const { ms, inclusive } = lapses[slot.lapsed]!
+    slot.timer = this.timers.set(state, slot.time + ms, inclusive, slot)
+  }
+
+  /** The earliest event that any part holds. */
+  oldest(state: State): Slot | undefined {
+    let oldest: Slot | undefined
+    for (let index = 0; state.size > 0 && index < this.plan.parts.length; index++) {
+      const slot = first(state.queues[index])
+      if (slot && (!oldest || slot.seq < oldest.seq)) oldest = slot
+    }
+    return oldest
+  }
+
+  /** Takes an event from every part. Guards still see it. */
+  dropEvent(state: State, slot: Slot, fate: Fate): void {
+    if (!slot.twins) return this.drop(state, slot, fate)
+    for (const twin of slot.twins) {
+      if (twin.queue < this.plan.parts.length) this.drop(state, twin, fate)
+    }
+  }
+
+  drop(state: State, slot: Slot, fate: Fate): void {
+    if (slot.removed) return
+    const part = this.plan.parts[slot.queue]
+    remove(state.queues[slot.queue]!, slot)
+    if (!slot.twins?.some((twin) => !twin.removed)) this.site.budget.events--
+    if (!part) return
+    state.size--
+    if (fate !== undefined) this.note(state, slot, fate)
+    this.timers.cancel(slot.timer)
+  }
+
+  /** Forgets what guards saw up to `seq`. */
+  dropGuards(state: State, seq: number): void {
+    for (let index = this.plan.parts.length; index < state.queues.length; index++) {
+      for (let slot; (slot = first(state.queues[index])) && slot.seq <= seq;) {
+        this.drop(state, slot, undefined)
+      }
+    }
+  }
+
+  clear(state: State, fate: Fate): void {
+    for (const queue of state.queues) {
+      for (let slot; (slot = last(queue));) this.drop(state, slot, fate)
+    }
+  }
+
+  note(state: State, { event, queue }: Slot, fate: Exclude<Fate, undefined> | 'passed-over'): void {
+    const { trace } = this.site
+    if (!trace) return
+    const about = { event, operand: this.plan.parts[queue]!.name }
+    if (typeof fate === 'number') trace(state, { kind: 'expired', ...about, at: fate })
+    else if (fate !== 'released' || !this.negates) trace(state, { kind: fate, ...about })
+    else trace(state, { kind: 'negated', ...about, by: this.#event })
+  }
+
+  #isAwaited(state: State, { sources, entry, parts, element }: Stage): boolean {
+    for (const source of sources) {
+      const slot = last(state.queues[source])
+      if (slot && slot.limit >= state.seq && (!entry.strict || slot.seq === state.seq - 1)) {
+        return true
+      }
+    }
+    const isPlural = element.kind === 'many' || element.kind === 'all'
+    return isPlural && parts.some((part) => last(state.queues[part.index]))
+  }
+
+  #take(state: State, { index, passing, stage }: Part): void {
+    if (passing) {
+      // Not held, so a full budget never keeps a match from draining it.
+      passing.slots[0] = this.#slot(state, index)
+      passing.size = 1
+    } else if (this.#hold(state, index)) state.size++
+    else return
+    if (!stage.next) this.completes = true
+  }
+
+  #feed(state: State, guard: Guard): void {
+    let newest = 0
+    for (const source of guard.sources) {
+      const queue = state.queues[source]
+      newest = Math.max(newest, last(queue)?.seq ?? 0)
+      if (!guard.marks || !queue) continue
+      for (let i = queue.slots.length; i-- > queue.head && queue.slots[i]!.limit === NEVER;) {
+        queue.slots[i]!.limit = state.seq
+      }
+    }
+    if (newest === 0 || (guard.adjacent && newest < state.seq - 1)) return
+    this.guarded = true
+    // Without a `where`, only the first such event after a slot can matter.
+    const isNews = guard.where || (last(state.queues[guard.queue])?.seq ?? 0) <= newest
+    if (!guard.marks && isNews) this.#hold(state, guard.queue)
+  }
+
+  #hold(state: State, index: number): boolean {
+    const { held } = this
+    if (!held && (this.#refused ||= !this.site.budget.hold(this.#event))) return false
+    const slot = (this.held = this.#slot(state, index))
+    if (held) (slot.twins = held.twins ??= [held]).push(slot)
+    const queue = state.queues[index]
+    if (!queue) state.queues[index] = createQueue([slot])
+    else if (queue.size++ === 0) queue.slots = [slot]
+    else queue.slots.push(slot)
+    return true
+  }
+
+  #slot(state: State, queue: number): Slot {
+    return {
+      event: this.#event,
+      seq: state.seq,
+      start: this.site.startOf?.(this.#event) ?? this.#time,
+      time: this.#time,
+      queue,
+      limit: NEVER,
+      uses: 0,
+      reported: false,
+      twins: undefined,
+      timer: undefined,
+      lapsed: 0,
+      removed: false,
+      skip: undefined,
+    }
+  }
+}

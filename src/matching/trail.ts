@@ -1,0 +1,70 @@
+/** The candidate that a search is building, and the tests on the gaps in it. */
+import { isOver, type Span } from '../engine/duration.js'
+import type { Crossing, Guard } from './plan.js'
+import { after, NEVER, type Slot } from './queue.js'
+import type { State } from './store.js'
+
+/** Thrown to abandon a search that has used up its steps. */
+export const EXHAUSTED: unique symbol = Symbol()
+
+export class Trail {
+  state!: State
+  /** What each part has bound. */
+  readonly bound: (Slot | Slot[] | undefined)[] = []
+  /** The same by name, as `where` sees it. */
+  readonly earlier: Record<string, unknown> = {}
+  steps = 0
+  maxSteps = 0
+  now = 0
+  /** Which limits that end exactly `now` have run out: none (0), exclusive ones (1) or all (2). */
+  phase = 1
+
+  spend(steps: number): void {
+    if ((this.steps += steps) > this.maxSteps) throw EXHAUSTED
+  }
+
+  /** The `seq` of the first event after `from` that ends the gap, if sooner than `limit`. */
+  reach(guards: readonly Guard[], from: Slot, limit: number): number {
+    for (const guard of guards) {
+      if (!guard.sources.includes(from.queue)) continue
+      const queue = this.state.queues[guard.queue]
+      for (let slot = after(queue, from.seq); slot && slot.seq < limit;) {
+        if (guard.adjacent && slot.seq > from.seq + 1) break
+        this.spend(1)
+        if (!guard.where || guard.where(slot.event, this.earlier)) limit = slot.seq
+        else slot = after(queue, slot.seq)
+      }
+    }
+    return limit
+  }
+
+  /** As `reach`, for the conditions of a gap that need no `where`. */
+  quickReach({ strict, guards }: Crossing, from: Slot, limit: number): number {
+    if (strict && from.seq + 1 < limit) limit = from.seq + 1
+    return guards.length > 0 ? this.reach(guards, from, limit) : limit
+  }
+
+  fullReach(crossing: Crossing, from: Slot, limit: number): number {
+    return this.reach(crossing.conditional, from, this.quickReach(crossing, from, limit))
+  }
+
+  /** Whether an event yet to come could cross the gap. */
+  isOpen(crossing: Crossing, from: Slot, limit: number = NEVER): boolean {
+    const { seq } = this.state
+    return (
+      limit > seq &&
+      !this.hasLapsed(crossing.within, from) &&
+      this.fullReach(crossing, from, limit) > seq
+    )
+  }
+
+  hasLapsed({ ms, inclusive }: Span, from: Slot): boolean {
+    const end = from.time + ms
+    return end < this.now || (end === this.now && this.phase > +inclusive)
+  }
+}
+
+/** Whether the times allow `slot` to come after `from`. */
+export function isInTime(within: Span, from: Slot, slot: Slot): boolean {
+  return slot.start >= from.time && !isOver(within, from.time, slot.time)
+}

@@ -1,0 +1,44 @@
+import type { OperatorFunction } from 'rxjs'
+import { type TimeLimit, toSpan } from '../engine/duration.js'
+import type { Match } from '../engine/match.js'
+import type { Bound, Operand } from '../engine/operand.js'
+import { checkOptions } from '../engine/options.js'
+import { matching, toElement } from '../matching/pattern.js'
+import type { Condition } from '../matching/plan.js'
+
+export interface ConjunctionOptions<Events> {
+  /** The limit on the span from the first event to the last. Default: none. */
+  readonly within?: TimeLimit
+  /** A further test, which sees the events of all operands. */
+  readonly where?: (events: Readonly<Events>) => boolean
+}
+
+/**
+ * Emits when there is an event for every operand, in any order.
+ *
+ *     conjunction({ a: 'a', b: 'b' }, { within: 5 })
+ *
+ *     source  -b-a--a-----b-a-
+ *     output  ---m----------m-
+ *
+ * One event never stands for two operands. By default the oldest events match first and each is
+ * used once; `select` and `consume` change that. A span equal to `within` is too long. Holds the
+ * unused events of the last `within`.
+ */
+export function conjunction<E, const Operands extends Record<string, Operand<E>>>(
+  operands: Operands,
+  options: ConjunctionOptions<Bound<E, NoInfer<Operands>>> = {},
+): OperatorFunction<E, Match<Bound<E, NoInfer<Operands>>>> {
+  checkOptions(options, 'conjunction', 'within where')
+  const { within = Infinity } = options
+  const where = options.where as Condition | undefined
+  return matching(
+    'conjunction',
+    { operands: Object.entries(operands ?? {}), ...options },
+    {
+      elements: [toElement('all', operands, { where }, 'conjunction', true)],
+      within: toSpan(within, 'conjunction: within'),
+      emit: 'matches',
+    },
+  )
+}

@@ -1,0 +1,88 @@
+import type { TimeLimit } from '../engine/duration.js'
+import type { Bound, Fitting, Operand } from '../engine/operand.js'
+import type { Gap } from '../matching/plan.js'
+
+/** A name that no earlier step has, or a sentence for the compiler to show. */
+type Unused<Name, Events> = Name extends keyof Events ? 'Each step needs its own name' : Name
+
+type Merged<Events> = { [Name in keyof Events]: Events[Name] } & {}
+
+/** How a step relates to the event bound before it. */
+interface Placement {
+  /** What may lie in between: `'any'` event (default), none that fits this step (`'nearest'`), or none (`'strict'`). */
+  readonly gap?: Gap
+  /** How soon after it this step must come. */
+  readonly within?: TimeLimit
+}
+
+interface Conditional<Event, Earlier> {
+  /** A further test, which sees what the earlier steps bound. */
+  readonly where?: (event: Event, earlier: Readonly<Earlier>) => boolean
+}
+
+interface Repetition<E, Member> {
+  /** The fewest members; with 0 the list may be empty. Default: 1. */
+  readonly min?: number
+  /** The most members. Default: no limit. */
+  readonly max?: number
+  /** The gap between members. Default: `'nearest'`. */
+  readonly inner?: Gap
+  /** How soon each member must follow the one before. */
+  readonly innerWithin?: TimeLimit
+  /** Ends the list: such an event is never a member, and never lies between two. */
+  readonly until?: Operand<E>
+  /** A further test for each member after the first, which sees the members so far. */
+  readonly follows?: (event: Member, members: readonly Member[]) => boolean
+}
+
+/** Describes a sequence step by step. Each method returns a new builder. */
+export interface SequenceBuilder<E, Events> {
+  /** One event. An `optional` step may bind nothing, and can't be the last. */
+  step<Name extends string, const O extends Operand<E>, Optional extends boolean = false>(
+    name: Unused<Name, Events>,
+    operand: O,
+    options?: Placement & Conditional<Fitting<E, O>, Events> & { readonly optional?: Optional },
+  ): SequenceBuilder<
+    E,
+    Merged<
+      Events &
+        ([Optional] extends [false]
+          ? Record<Name, Fitting<E, O>>
+          : Partial<Record<Name, Fitting<E, O>>>)
+    >
+  >
+
+  /** A list of events. On `a1 a2 a3 b`, a list of a and then b gives `[a1 a2 a3] b`, once. */
+  many<Name extends string, const O extends Operand<E>>(
+    name: Unused<Name, Events>,
+    operand: O,
+    options?: Placement & Conditional<Fitting<E, O>, Events> & Repetition<E, Fitting<E, O>>,
+  ): SequenceBuilder<E, Merged<Events & Record<Name, Fitting<E, O>[]>>>
+
+  /** One event for each operand, in any order. `gap` leads to the earliest, and `within` holds for all. */
+  all<const Operands extends Record<string, Operand<E>>>(
+    operands: Operands,
+    options?: Placement & {
+      /** A further test, which sees the whole group and the earlier steps. */
+      readonly where?: (events: Readonly<Merged<Events & Bound<E, Operands>>>) => boolean
+    },
+  ): SequenceBuilder<E, Merged<Events & Bound<E, Operands>>>
+
+  /** One event, for exactly one of the operands. */
+  any<const Operands extends Record<string, Operand<E>>>(
+    operands: Operands,
+    options?: Placement & Conditional<Fitting<E, Operands[keyof Operands]>, Events>,
+  ): SequenceBuilder<E, Merged<Events & Partial<Bound<E, Operands>>>>
+
+  /** No such event between the steps on either side or, at the end, before `within` is over. */
+  not<const O extends Operand<E>>(
+    operand: O,
+    options?: Conditional<Fitting<E, O>, Events>,
+  ): SequenceBuilder<E, Events>
+
+  /** As `not`, for only the event directly after the step before. */
+  notNext<const O extends Operand<E>>(
+    operand: O,
+    options?: Conditional<Fitting<E, O>, Events>,
+  ): SequenceBuilder<E, Events>
+}

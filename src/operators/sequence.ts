@@ -1,0 +1,119 @@
+import type { OperatorFunction } from 'rxjs'
+import { type TimeLimit, toSpan } from '../engine/duration.js'
+import { refuse } from '../engine/errors.js'
+import type { Match } from '../engine/match.js'
+import type { Bound, Operand } from '../engine/operand.js'
+import { checkOptions, oneOf } from '../engine/options.js'
+import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
+import { type Element, type Gap, isNegation } from '../matching/plan.js'
+import type { SequenceBuilder } from './sequence-builder.js'
+
+type Emit = 'matches' | 'timeouts' | 'both'
+
+export interface SequenceOptions<Emits extends Emit = Emit> {
+  /** The limit on the span from the first event to the last. Default: none. */
+  readonly within?: TimeLimit
+  /** The gap before each step that names none of its own. Default: `'any'`. */
+  readonly gap?: Gap
+  /** `'timeouts'` reports sequences that began and ran out of time, and `'both'` the matches too. */
+  readonly emit?: Emits
+}
+
+type Output<Events, Emits extends Emit> = Emits extends 'matches'
+  ? Match<Events>
+  : | (Match<Partial<Events>> & { readonly timedOut: true })
+    | (Emits extends 'both' ? Match<Events> & { readonly timedOut: false } : never)
+
+/**
+ * Emits when events come in the given order.
+ *
+ *     sequence({ a: 'a', b: 'b' }, { within: 5 })
+ *
+ *     source  -a-a-b-b--a-----b-
+ *     output  -----1-2----------     1: the first a and b; 2: the second of each
+ *
+ * For lists, negation, groups and conditions on earlier steps, pass a function of the builder:
+ *
+ *     sequence((s) => s.step('login', 'login').not('logout').many('fails', 'fail', { min: 3 }))
+ *
+ * By default the oldest events match first and each is used once; `select` and `consume` change
+ * that. A span equal to `within` is too long. What is unfinished at completion is not reported.
+ * Holds the events that can still be part of a match, never their combinations.
+ */
+export function sequence<E, Events, Emits extends Emit = 'matches'>(
+  build: (steps: SequenceBuilder<E, {}>) => SequenceBuilder<E, Events>,
+  options?: SequenceOptions<Emits>,
+): OperatorFunction<E, Output<Events, NoInfer<Emits>>>
+export function sequence<
+  E,
+  const Steps extends Record<string, Operand<E>>,
+  Emits extends Emit = 'matches',
+>(
+  steps: Steps,
+  options?: SequenceOptions<Emits>,
+): OperatorFunction<E, Output<Bound<E, NoInfer<Steps>>, NoInfer<Emits>>>
+export function sequence(
+  steps: object,
+  options: SequenceOptions = {},
+): OperatorFunction<unknown, unknown> {
+  checkOptions(options, 'sequence', 'within gap emit')
+  const { within = Infinity, gap, emit = 'matches' } = options
+  const calls: Call[] | undefined =
+    typeof steps === 'function'
+      ? (steps as (start: object) => Builder | undefined)(builder([]))?.calls
+      : Object.entries(steps ?? {}).map(([name, operand]) => ['step', { [name]: operand }])
+  if (!calls?.length || typeof steps === 'string' || Array.isArray(steps)) {
+    refuse(`sequence has no steps. Write { a: 'A', b: 'B' }, or (s) => s.step('a', 'A').`)
+  }
+  const elements = calls.map(([kind, operands, own = {}], index) =>
+    toElement(
+      kind,
+      operands,
+      gap && !kind.startsWith('not') ? { gap, ...own } : own,
+      `sequence: ${kind} ${Object.keys(operands ?? {}).join()}`.trim(),
+      index === 0,
+    ),
+  )
+  const span = toSpan(within, 'sequence: within')
+  const isTimed = elements.some((one) => Math.min(one.within.ms, one.innerWithin.ms) < Infinity)
+  if (isNegation(elements[0]!))
+    refuse('sequence begins with not. Put a step first, or use absence.')
+  if (elements.findLast((element) => !isNegation(element))!.min === 0) {
+    refuse('sequence: the last step is optional. End with one that must bind.')
+  }
+  if (span.ms === Infinity && (isNegation(elements.at(-1)!) || (emit !== 'matches' && !isTimed))) {
+    refuse('sequence: a trailing not, or a timeout, needs a deadline. Pass a finite within.')
+  }
+  return matching(
+    'sequence',
+    { calls, ...options },
+    {
+      elements,
+      within: span,
+      emit: oneOf(emit, 'sequence: emit', ['matches', 'timeouts', 'both']),
+    },
+  )
+}
+
+type Call = readonly [kind: Element['kind'], operands: object, options?: ElementOptions | undefined]
+
+interface Builder {
+  readonly calls: Call[]
+}
+
+function builder(calls: Call[]): Builder {
+  const add = (...call: Call): Builder => builder([...calls, call])
+  const named = (kind: Call[0]) => (name: string, operand: unknown, options?: ElementOptions) =>
+    add(kind, { [name]: operand }, options)
+  const negation = (kind: Call[0]) => named(kind).bind(undefined, '')
+  const group = (kind: Call[0]) => add.bind(undefined, kind)
+  return {
+    calls,
+    step: named('step'),
+    many: named('many'),
+    all: group('all'),
+    any: group('any'),
+    not: negation('not'),
+    notNext: negation('notNext'),
+  } as Builder
+}
