@@ -10,19 +10,19 @@ import { triggers, type TriggersOptions } from './absence/triggers.js'
 import { wholeWindow } from './absence/whole-window.js'
 
 export interface AbsenceOptions<E, After, Missing> {
-  /** The trigger. Without one, the pattern covers its whole window. */
-  readonly after?: After
+  /** The trigger. */
+  readonly after: After
   /** The event that should come. */
   readonly missing: Missing
-  /** How long each trigger waits; needed with `after`. A function may give a negative number: due at once. */
-  readonly within?: TimeLimit | ((after: Fitting<E, After>) => TimeLimit)
+  /** How long each trigger waits. A function may give a negative number: due at once. */
+  readonly within: TimeLimit | ((after: Fitting<E, After>) => TimeLimit)
   /** Which triggers a `missing` event answers. Default: all that are open. */
   readonly where?: (
     missing: Fitting<E, Missing>,
     earlier: { readonly after: Fitting<E, After> },
   ) => boolean
   /** Takes a trigger for which `within` gives no duration. Without it, that is an error. */
-  readonly onInvalid?: Handler<Fitting<E, After>>
+  readonly onInvalid?: Handler<NoInfer<Fitting<E, After>>>
 }
 
 /**
@@ -34,20 +34,28 @@ export interface AbsenceOptions<E, After, Missing> {
  *
  * An event exactly on the deadline is too late. Deadlines pending at completion are not reported.
  * Holds one entry per open trigger.
- *
- * With `missing` alone, it emits at the close of each window that had no such event, even an empty
- * one; outside any window, at completion.
  */
 export function absence<
   E,
-  const After extends Operand<E> = never,
+  const After extends Operand<E> = Operand<E>,
   const Missing extends Operand<E> = Operand<E>,
 >(
-  options: AbsenceOptions<NoInfer<E>, After, Missing>,
-): OperatorFunction<E, Match<[After] extends [never] ? {} : { after: Fitting<E, After> }>>
-export function absence(
-  options: AbsenceOptions<unknown, Operand<unknown>, Operand<unknown>>,
-): OperatorFunction<unknown, unknown> {
+  options: AbsenceOptions<E, After, Missing>,
+): OperatorFunction<E, Match<{ after: Fitting<E, After> }>>
+/**
+ * Emits at the close of each window that had no `missing` event, even an empty one.
+ *
+ *     source  -d---------d----
+ *     windows of 5 ms
+ *     output  ----------m-----
+ *
+ * Outside any window, it decides at completion. Holds no event, and keeps its key.
+ */
+export function absence<E>(options: {
+  readonly missing: Operand<E>
+}): OperatorFunction<E, Match<{}>>
+export function absence(given: object): OperatorFunction<unknown, unknown> {
+  const options = given as Partial<AbsenceOptions<unknown, Operand<unknown>, Operand<unknown>>>
   checkOptions(options, 'absence', 'after missing within where onInvalid')
   const { after, within, where, onInvalid } = options
   const missing = toTest(options.missing, 'absence: missing')

@@ -5,7 +5,6 @@ import type { Match } from '../engine/match.js'
 import type { Fitting, Operand } from '../engine/operand.js'
 import { toOperator } from '../engine/operator.js'
 import { checkOptions, toCount } from '../engine/options.js'
-import type { Ranking } from '../policies/select.js'
 import { badValue } from './common/invalid.js'
 import type { OneOf } from './common/level.js'
 import type { Controls, Finding } from './custom/definition.js'
@@ -17,8 +16,10 @@ export type RankedOptions<E, Of> = {
   /** How many events are kept. Default: 1. */
   readonly take?: number
   /** Takes an event that is ranked by NaN, or by no number. Without it, that is an error. */
-  readonly onInvalid?: Handler<Fitting<E, Of>>
-} & OneOf<Record<'highest' | 'lowest', Ranking<Fitting<E, Of>>>>
+  readonly onInvalid?: Handler<NoInfer<Fitting<E, Of>>>
+} & OneOf<
+  Record<'highest' | 'lowest', ((event: Fitting<E, Of>) => number) | Ord<NoInfer<Fitting<E, Of>>>>
+>
 
 interface Entry {
   readonly event: unknown
@@ -45,7 +46,7 @@ interface State {
  * event reports nothing. Outside any window, it decides at completion. Holds `take` events.
  */
 export function ranked<E, const Of extends Operand<E> = Operand<E>>(
-  options: RankedOptions<NoInfer<E>, Of>,
+  options: RankedOptions<E, Of>,
 ): OperatorFunction<E, Match<{ ranked: Fitting<E, Of>[] }>>
 export function ranked(
   options: RankedOptions<unknown, Operand<unknown>>,

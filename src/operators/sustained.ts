@@ -25,7 +25,7 @@ export type SustainedOptions<E, Of> = {
   /** `'changes'` adds a `'cleared'` match; `'each'` adds one for each later reading of the episode. */
   readonly emit?: Emit
   /** Takes a reading whose value is unknown. Without it, that is an error. */
-  readonly onInvalid?: Handler<Fitting<E, Of>>
+  readonly onInvalid?: Handler<NoInfer<Fitting<E, Of>>>
 } & OneOf<Bounds & { when: Operand<Fitting<E, Of>> }>
 
 interface State {
@@ -50,7 +50,7 @@ type Condition = (event: unknown, value: number) => boolean
  * episode's first and last reading.
  */
 export function sustained<E, const Of extends Operand<E> = Operand<E>>(
-  options: SustainedOptions<NoInfer<E>, Of>,
+  options: SustainedOptions<E, Of>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of>>>>
 export function sustained(given: object): OperatorFunction<unknown, unknown> {
   const options = given as Untyped

@@ -34,7 +34,7 @@ export type ThresholdOptions<E, Of, Value> = {
   /** `'changes'` adds a `'cleared'` match; `'each'` emits for every arrival that qualifies. */
   readonly emit?: Emit
   /** Takes an event whose value can't be aggregated, such as NaN. Without it, that is an error. */
-  readonly onInvalid?: Handler<Fitting<E, Of>>
+  readonly onInvalid?: Handler<NoInfer<Fitting<E, Of>>>
 } & Aggregation<Fitting<E, Of>, Value> &
   OneOf<Bounds & { when: (value: NoInfer<Value>) => boolean }>
 
@@ -43,7 +43,7 @@ type Untyped = ThresholdOptions<unknown, Operand<unknown>, unknown>
 /**
  * Emits when an aggregate of the recent events crosses a bound.
  *
- *     source  -a-a-a-a------a-a-a-
+ *     source  -a-a-aa-------a-a-a-
  *     count over 5 ms, at least 3
  *     output  -----m------------m-
  *
@@ -54,7 +54,7 @@ type Untyped = ThresholdOptions<unknown, Operand<unknown>, unknown>
  * only the first and the last. Both are undefined in a match on an empty window.
  */
 export function threshold<E, const Of extends Operand<E> = Operand<E>, Value = number>(
-  options: ThresholdOptions<NoInfer<E>, Of, Value>,
+  options: ThresholdOptions<E, Of, Value>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of> | undefined>> & { readonly value: Value }>
 export function threshold(options: Untyped): OperatorFunction<unknown, unknown> {
   checkOptions(

@@ -20,7 +20,7 @@ export interface TrendOptions<E, Of> {
   /** `'changes'` adds a `'cleared'` match when the run breaks; `'each'` emits as it grows. */
   readonly emit?: Emit
   /** Takes an event whose value isn't a finite number. Without it, that is an error. */
-  readonly onInvalid?: Handler<Fitting<E, Of>>
+  readonly onInvalid?: Handler<NoInfer<Fitting<E, Of>>>
 }
 
 interface State {
@@ -50,7 +50,7 @@ const DIRECTIONS: Record<string, (previous: number, next: number) => boolean> = 
  * `expireAfter`.
  */
 export function trend<E, const Of extends Operand<E> = Operand<E>>(
-  options: TrendOptions<NoInfer<E>, Of>,
+  options: TrendOptions<E, Of>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of>>> & { readonly length: number }>
 export function trend(
   options: TrendOptions<unknown, Operand<unknown>>,

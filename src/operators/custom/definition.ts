@@ -60,8 +60,8 @@ export interface PatternDefinition<E, State extends object, Found extends Findin
    * deadline is pending and no event is held. Default: never.
    */
   readonly isIdle?: (state: State) => boolean
-  /** Set it if the pattern can emit without any event, so that empty windows are run too. */
+  /** Set it if `initial` sets a deadline or `onClose` can emit with no event, so that windows open on time, empty or not. */
   readonly reportsWhenEmpty?: boolean
   /** Takes the events that the pattern rejects. */
-  readonly onInvalid?: Handler<E> | undefined
+  readonly onInvalid?: Handler<NoInfer<E>> | undefined
 }

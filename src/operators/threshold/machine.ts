@@ -1,5 +1,5 @@
 import { Deadlines, type Timer } from '../../engine/deadlines.js'
-import { isOver, type Span } from '../../engine/duration.js'
+import type { Span } from '../../engine/duration.js'
 import type { Handler } from '../../engine/errors.js'
 import { type Machine, report, type Site } from '../../engine/machine.js'
 import { fits, type Test } from '../../engine/operand.js'
@@ -7,7 +7,7 @@ import type { Scope } from '../../engine/trace.js'
 import type { Alarm, Emit } from '../common/alarm.js'
 import { badValue, setAside } from '../common/invalid.js'
 import type { Aggregate } from './aggregates.js'
-import * as window from './contents.js'
+import * as contents from './contents.js'
 
 export interface MachineOptions {
   readonly of: Test | undefined
@@ -25,7 +25,7 @@ export interface MachineOptions {
   readonly onInvalid: Handler<unknown> | undefined
 }
 
-interface State extends Scope, window.Contents {
+interface State extends Scope, contents.Contents {
   raised: boolean
   /** Set until one full `over` has gone by, for a lower bound. */
   waiting: boolean
@@ -44,9 +44,8 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
   /** Whether what was true at one evaluation matters at the next. */
   const remembers = !deferred && (emit !== 'each' || clears !== undefined)
   const ageingCanRaise = aggregate.grows !== sign
-  const reportsWhenEmpty = deferred
-    ? empty !== undefined && holds(empty)
-    : waits && aggregate.zero === true && holds(0)
+  // A wait begins with the window, not with its first event.
+  const reportsWhenEmpty = deferred ? empty !== undefined && holds(empty) : waits
 
   const deadlines = new Deadlines<State>(site, 'deadline', (state, at) => {
     // The wait ends on a full window: what ages out at that moment is evaluated once it has passed.
@@ -73,12 +72,12 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
       owner === deadlines
         ? owner.set(
             state,
-            window.oldestTime(state) + over.ms,
+            contents.oldestTime(state) + over.ms,
             true,
             undefined,
-            window.oldestOrder(state),
+            contents.oldestOrder(state),
           )
-        : owner.set(state, window.newestTime(state) + over.ms + +over.inclusive, false, undefined)
+        : owner.set(state, contents.newestTime(state) + over.ms + 1, false, undefined)
   }
 
   function unwatch(state: State): void {
@@ -86,12 +85,13 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
     state.timer = undefined
   }
 
-  function ageOut(state: State, time: number, passed: boolean): void {
+  /** Removes the events that age out before `time` and, if `tiesToo`, at it. */
+  function ageOut(state: State, time: number, tiesToo: boolean): void {
     while (state.count > 0) {
-      const at = window.oldestTime(state) + over.ms
-      if (at > time || (at === time && over.inclusive && !passed)) return
-      trace?.(state, { kind: 'expired', event: window.oldestEvent(state), operand: 'of', at })
-      window.removeOldest(state, aggregate)
+      const at = contents.oldestTime(state) + over.ms
+      if (at > time || (at === time && !tiesToo)) return
+      trace?.(state, { kind: 'expired', event: contents.oldestEvent(state), operand: 'of', at })
+      contents.removeOldest(state, aggregate)
       budget.events--
     }
   }
@@ -106,21 +106,21 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
   function discard(state: State): void {
     if (listsAll) budget.events -= state.count
     else if (aggregate.distinct && state.count > 0) {
-      budget.events -= window.resultOf(state, aggregate) as number
+      budget.events -= contents.resultOf(state, aggregate) as number
     }
-    window.clear(state)
+    contents.clear(state)
   }
 
   function alarm(state: State, change: Alarm['state'], result: unknown, time: number): void {
-    const ends = { first: window.oldestEvent(state), last: state.last }
-    const events = collect ? { ...ends, all: window.allEvents(state) } : ends
-    const start = state.count > 0 ? window.oldestTime(state) : time
+    const ends = { first: contents.oldestEvent(state), last: state.last }
+    const events = collect ? { ...ends, all: contents.allEvents(state) } : ends
+    const start = state.count > 0 ? contents.oldestTime(state) : time
     report(site, state, events, start, time, { state: change, value: result })
   }
 
   function evaluate(state: State, time: number, arrived: boolean): void {
     if (state.count === 0 && !aggregate.zero) return watch(state)
-    const result = state.count > 0 ? window.resultOf(state, aggregate) : 0
+    const result = state.count > 0 ? contents.resultOf(state, aggregate) : 0
     const was = state.raised
     const raised = holds(result) || (was && clears !== undefined && !clears(result))
     state.raised = raised && remembers
@@ -135,7 +135,7 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
 
   function useUp(state: State, time: number): void {
     if (trace) {
-      const events = listsAll ? window.allEvents(state) : [state.last]
+      const events = listsAll ? contents.allEvents(state) : [state.last]
       for (const event of events) trace(state, { kind: 'consumed', event, operand: 'of' })
     }
     discard(state)
@@ -154,13 +154,10 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
         last: undefined,
         total: undefined,
         raised: false,
-        // A window may make its instance late, when the first event comes.
-        waiting: waits && (reportsWhenEmpty || !isOver(over, time, run.time)),
+        waiting: waits,
         timer: undefined,
       }
-      if (state.waiting) {
-        state.timer = deadlines.set(state, time + over.ms, over.inclusive, undefined)
-      }
+      if (waits) state.timer = deadlines.set(state, time + over.ms, over.inclusive, undefined)
       return state
     },
     onEvent(state, event, time): void {
@@ -172,24 +169,24 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
         return setAside(site, state, options.onInvalid, event, problem)
       }
       trace?.(state, { kind: 'fitted', event, operand: 'of' })
-      if (slides) ageOut(state, time, false)
+      if (slides) ageOut(state, time, !over.inclusive)
       if (!admit(state, event, part)) return
-      window.accumulate(state, aggregate, event, part)
-      if (listsAll || state.count === 1) window.list(state, time, part, run.order++)
+      contents.accumulate(state, aggregate, event, part)
+      if (listsAll || state.count === 1) contents.list(state, time, part, run.order++)
       if (deferred) watch(state)
       else if (!state.waiting) evaluate(state, time, true)
     },
     close(state, reason, time): void {
       unwatch(state)
       if (deferred && reason !== 'discard') {
-        if (slides) ageOut(state, time, false)
-        const result = state.count > 0 ? window.resultOf(state, aggregate) : empty
+        // A window that the clock ends does not include that moment.
+        if (slides) ageOut(state, time, !over.inclusive && run.current?.owner.role !== 'window')
+        const result = state.count > 0 ? contents.resultOf(state, aggregate) : empty
         if (result !== undefined && holds(result)) alarm(state, 'raised', result, time)
       }
       discard(state)
     },
     // A key that has done its wait differs from a new one, which would wait again.
-    isIdle: (state) =>
-      state.count === 0 && !state.raised && !state.timer && !waits && !reportsWhenEmpty,
+    isIdle: (state) => state.count === 0 && !state.raised && !state.timer && !reportsWhenEmpty,
   }
 }
