@@ -1,0 +1,32 @@
+import type { OperatorFunction } from 'rxjs'
+import { describePattern } from '../engine/description.js'
+import type { Machine, Site } from '../engine/machine.js'
+import { fits, type Fitting, type Operand, toTest } from '../engine/operand.js'
+import { toOperator } from '../engine/operator.js'
+
+/**
+ * Passes on the events that fit an operand, unchanged. It is `filter` for use inside a network or a
+ * chain that has a checkpoint, which no plain operator may have.
+ *
+ *     source      -a-b-a-|
+ *     only('a')   -a---a-|
+ *
+ * Holds nothing.
+ */
+export function only<E, const Wanted extends Operand<E>>(
+  operand: Wanted,
+): OperatorFunction<E, Fitting<E, Wanted>> {
+  const test = toTest(operand, 'only: the argument')
+  const compile = ({ run, out, trace }: Site): Machine => ({
+    reportsWhenEmpty: false,
+    create: (parent) => ({ parent }),
+    onEvent(state, event, time): void {
+      if (!fits(test, event)) return trace?.(state, { kind: 'unfitted', event })
+      const stamp = { events: { event }, start: time, end: time, time, detectedAt: run.now }
+      out.emit(state.parent, event, stamp)
+    },
+    close(): void {},
+    isIdle: () => true,
+  })
+  return toOperator(describePattern('only', operand, compile))
+}
