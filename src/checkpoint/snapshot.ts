@@ -28,7 +28,7 @@ interface Snapshot {
   readonly ids: MatchIds['state']
   readonly position: unknown
   /** The rows of `run.tables` for the events above. */
-  readonly rows?: [table: string, event: object, value: unknown][]
+  readonly rows?: Set<[table: string, event: object, value: unknown]>
 }
 
 /** Writes down a run that is between steps, and the place in its source that it has reached. */
@@ -46,12 +46,12 @@ export function takeSnapshot({ run, clock, wall, ids }: Running, position: unkno
     wall: wall.reached,
     ids: ids.at(run.time),
     position,
-    // Last, because the walk through all the rest fills it.
-    ...(run.tables.size > 0 && { rows: [] }),
+    // Last, because the walk fills it. A Set also visits the rows that its own rows lead to.
+    ...(run.tables.size > 0 && { rows: new Set() }),
   }
   const collect = (event: object): void =>
     run.tables.forEach((table, name) => {
-      if (table.has(event)) snapshot.rows!.push([name, event, table.get(event)])
+      if (table.has(event)) snapshot.rows!.add([name, event, table.get(event)])
     })
   try {
     return stringify(snapshot, {
