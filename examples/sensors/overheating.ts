@@ -75,7 +75,8 @@ function main(): void {
     error: fail,
     complete() {
       console.error(progress.summary(alarms))
-      if (!progress.isSound()) fail(new Error('Too little of the file could be used. See --help.'))
+      const doubt = progress.doubt()
+      if (doubt) fail(`Too little of the file is usable (--help lists the options). ${doubt}`)
     },
   })
 }

@@ -5,6 +5,7 @@ const QUIET_MS = 2000
 export class Progress {
   #used = 0
   #skipped = 0
+  #lastWarning = 'It has no rows.'
   #reportedAt = performance.now()
 
   count(): void {
@@ -14,8 +15,10 @@ export class Progress {
 
   /** A row that gave no reading. */
   skip(error: Error): void {
-    if (++this.#skipped <= MOST_WARNINGS) console.error(`Skipped: ${error.message}`)
-    else if (this.#skipped === MOST_WARNINGS + 1) console.error('Further skips are only counted.')
+    if (++this.#skipped <= MOST_WARNINGS) {
+      this.#lastWarning = error.message
+      console.error(`Skipped: ${error.message}`)
+    } else if (this.#skipped === MOST_WARNINGS + 1) console.error('Further skips are only counted.')
     this.#tick()
   }
 
@@ -25,9 +28,9 @@ export class Progress {
     this.skip(error)
   }
 
-  /** Whether the alarms rest on most of the file. */
-  isSound(): boolean {
-    return this.#used > this.#skipped
+  /** Why the alarms can't be trusted, if they don't rest on most of the file. */
+  doubt(): string | undefined {
+    return this.#used > this.#skipped ? undefined : this.#lastWarning
   }
 
   summary(alarms: number): string {

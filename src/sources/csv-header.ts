@@ -42,16 +42,16 @@ export function asHeader(
   { known, required }: Fields,
   where: string,
 ): CsvLayout | undefined {
-  const fieldFor = (title: string, titles: string[]): string =>
+  const fieldFor = (title: string, titles: Set<string>): string =>
     known.includes(title)
       ? title
-      : (known.find((field) => plain(field) === plain(title) && !titles.includes(field)) ?? title)
+      : (known.find((field) => plain(field) === plain(title) && !titles.has(field)) ?? title)
   const layout = widest(
     candidates(text, delimiters)
-      .map(({ delimiter, names }) => ({
-        delimiter,
-        names: names.map((title) => fieldFor(title, names)),
-      }))
+      .map(({ delimiter, names }) => {
+        const titles = new Set(names)
+        return { delimiter, names: names.map((title) => fieldFor(title, titles)) }
+      })
       .filter(({ names }) => required.every((field) => names.includes(field)))
       .filter(({ names }) => !known.length || known.some((field) => names.includes(field))),
   )

@@ -1,6 +1,6 @@
 import type { Context } from 'io-ts'
 import { CepError, show, type Handler } from '../engine/errors.js'
-import { explain, type Check, type Checked } from './codec.js'
+import { explain, type Check, type Checked, type Problem } from './codec.js'
 import { splitCells } from './csv-cells.js'
 import { asFirstRow, asHeader, type CsvLayout, type Fields } from './csv-header.js'
 import { rejectInput } from './invalid.js'
@@ -23,8 +23,9 @@ export interface CsvSettings<A> {
 const MOST_TITLE_LINES = 100
 
 /**
- * Turns lines into events. A quoted cell may span lines, but only if the row that results is good:
- * otherwise its first line alone is at fault, and the others are read again as rows of their own.
+ * Turns lines into events. A quoted cell may span lines, but only if that gives the right number of
+ * cells and a value that the codec takes. Otherwise the first line alone is at fault, and the others are
+ * read again as rows of their own.
  */
 export class CsvReader<A> {
   /** The lines of a row whose quote is still open. */
@@ -106,7 +107,7 @@ export class CsvReader<A> {
     for (const line of rest) this.read(line)
   }
 
-  /** Emits the row, or returns what is wrong with it. */
+  /** Emits or rejects the row. If the cells may not be a row at all, returns why instead. */
   #take(cells: string[], line: Line): string | undefined {
     const layout = this.layout!
     const { names, delimiter } = layout
@@ -120,7 +121,12 @@ export class CsvReader<A> {
     this.#hints.delimiter = delimiter
     this.#hints.decimal = layout.decimal
     const result = this.#decode(cells, names)
-    if (result.problems) return explain(result.problems)
+    if (result.problems) {
+      const why = explain(result.problems)
+      const spans = ({ value }: Problem): boolean =>
+        typeof value === 'string' && value.includes('\n')
+      return result.problems.some(spans) ? why : void this.#reject(line, why)
+    }
     const { decimal } = this.#hints
     if (decimal !== layout.decimal) this.layout = { ...layout, decimal }
     // The position holds the layout from before the row, as resuming reads the row again.

@@ -51,9 +51,11 @@ export function timeFromText(options: TimeOptions = {}): Type<number, number> {
         ? toUtc(Math.round((count - SPREADSHEET_DAYS_TO_1970) * 86400) * 1e3)
         : NaN
     }
-    if (format === 'epoch-ms' || (common && count >= 1e12 && count < 1e13)) return count
+    if (format === 'epoch-ms' || (common && count >= 1e12 && count < 1e13)) {
+      return inRange(count)
+    }
     if (format === 'epoch-seconds' || (common && count >= 1e9 && count < 1e10)) {
-      return Math.round(count * 1e6) / 1e3
+      return inRange(Math.round(count * 1e6) / 1e3)
     }
     return `its unit is unclear. Set format in timeFromText to 'epoch-seconds', 'epoch-ms', 'spreadsheet' (serial days) or a pattern such as 'YYYYMMDD'`
   }
@@ -77,6 +79,10 @@ export function timeFromText(options: TimeOptions = {}): Type<number, number> {
       ? `the order of day and month is ambiguous. Set format to 'day-first' or 'month-first' in timeFromText`
       : `expected a timestamp such as 2015-09-01 11:25:00. For another spelling, set format in timeFromText`
   })
+}
+
+function inRange(time: number): number {
+  return Number.isNaN(+new Date(time)) ? NaN : time
 }
 
 /** Turns a reading of the zone's clocks into a moment, or says why it is not one. */

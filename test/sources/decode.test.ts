@@ -1,13 +1,13 @@
 import * as t from 'io-ts'
 import { firstValueFrom, of, range, take, tap, toArray } from 'rxjs'
 import { TestScheduler } from 'rxjs/testing'
-import { CepError, decode, decodeEither } from 'rxjs-cep'
+import { CepError, decode, decodeEither, type Codec } from 'rxjs-cep'
 import { describe, expect, it, vi } from 'vitest'
 import { z } from 'zod'
 
 const marbles = () => new TestScheduler((actual, expected) => expect(actual).toEqual(expected))
 
-async function complaint(codec, input) {
+async function complaint<A>(codec: Codec<A>, input: unknown) {
   const result = await firstValueFrom(of(input).pipe(decodeEither(codec)))
   return result._tag === 'Left' ? result.left.message : undefined
 }
@@ -85,9 +85,9 @@ describe('decode', () => {
   })
 
   it('refuses what is no codec, a misspelt option and an asynchronous schema', async () => {
-    expect(() => decode(undefined)).toThrow(/io-ts codec or a Standard Schema/)
-    expect(() => decode(t.number, { onError() {} })).toThrow(/"onError".*"onInvalid"/)
-    expect(() => decode(t.number, { onInvalid: true })).toThrow(/onInvalid is true/)
+    expect(() => decode(undefined as never)).toThrow(/io-ts codec or a Standard Schema/)
+    expect(() => decode(t.number, { onError() {} } as never)).toThrow(/"onError".*"onInvalid"/)
+    expect(() => decode(t.number, { onInvalid: true as never })).toThrow(/onInvalid is true/)
     const slow = z.number().refine(async () => true)
     await expect(firstValueFrom(of(1).pipe(decode(slow)))).rejects.toThrow(/asynchronous/)
   })

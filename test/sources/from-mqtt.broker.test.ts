@@ -3,9 +3,8 @@ import mqtt, { type IClientOptions, type MqttClient } from 'mqtt'
 import { fromMqtt, type Codec, type MqttMessage, type MqttOptions } from 'rxjs-cep'
 import { afterEach, beforeEach, expect, it, vi } from 'vitest'
 import { startMosquitto, type Mosquitto } from '../support/mosquitto.js'
+import { until } from './collect.js'
 import { describeWith } from '../support/programs.js'
-
-const until = (check: () => void) => vi.waitFor(check, { timeout: 30_000, interval: 10 })
 
 describeWith('mosquitto', 'fromMqtt', (program) => {
   let broker: Mosquitto

@@ -1,0 +1,35 @@
+import { spawnSync } from 'node:child_process'
+import { existsSync, readFileSync } from 'node:fs'
+import { expect, it } from 'vitest'
+
+const run = (args: string[], input?: string) =>
+  spawnSync(process.execPath, ['--import', 'tsx', 'examples/sensors/overheating.ts', ...args], {
+    input,
+    encoding: 'utf8',
+  })
+
+const real = '../shared/real'
+
+it.skipIf(!existsSync(real))('prints the 27 alarms of the machine file, and nothing else', () => {
+  const { stdout, status } = run([`${real}/machine_temperature_system_failure.csv`])
+  const times = stdout
+    .trimEnd()
+    .split('\n')
+    .map((line) => Date.parse(line.split(' ')[0]!))
+  expect(times).toEqual(JSON.parse(readFileSync(`${real}/expected.json`, 'utf8')).overheating)
+  expect([times.length, status]).toEqual([27, 0])
+})
+
+it('refuses ambiguous dates until it is given their format, and skips a broken row', () => {
+  const input = 'Timestamp;Value\n03/04/2015 10:00;100,5\n03/04/2015 10:05;"\n03/04/2015 10:35;99\n'
+  expect(run(['-'], input)).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringMatching(/line 2.*ambiguous/),
+  })
+  expect(run(['-', '--format', 'day-first'], input)).toMatchObject({
+    status: 0,
+    stdout: '2015-04-03T10:30:00.000Z overheating: above 100 since 2015-04-03T10:00:00.000Z\n',
+    stderr: expect.stringMatching(/line 3: a quote/),
+  })
+})
