@@ -75,7 +75,7 @@ export function absence(given: object): OperatorFunction<unknown, unknown> {
     missing,
     within: typeof within === 'function' ? within : toSpan(within!, 'absence: within'),
     where: where === undefined ? where : toFunction(where, 'absence: where'),
-    onInvalid,
+    onInvalid: onInvalid && toFunction(onInvalid, 'absence: onInvalid'),
   }
   return toOperator(describePattern('absence', options, (site) => triggers(site, parsed)))
 }

@@ -76,7 +76,7 @@ export function threshold(options: Untyped): OperatorFunction<unknown, unknown> 
     over: toSpan(over, 'threshold: over'),
     ...toCondition(options),
     emit: toEmit(options.emit, 'threshold'),
-    onInvalid,
+    onInvalid: onInvalid && toFunction(onInvalid, 'threshold: onInvalid'),
   }
   if (parsed.over.ms === 0 && !parsed.over.inclusive) {
     refuse('threshold: over is 0, which holds no event. Write a longer time, or inclusive(0).')

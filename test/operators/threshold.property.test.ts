@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { consume, deferred, detect, partitionBy, threshold } from 'rxjs-cep'
+import { timeline } from 'rxjs-cep/testing'
+import { checkpoint, consume, deferred, detect, partitionBy, threshold } from 'rxjs-cep'
 import {
   heldAt,
   limit,
@@ -165,6 +166,36 @@ test('each key is as a run of its own, and nothing is held at the end', () => {
         expect(heldAt(build(c), events, 300)).toMatchObject({ events: 0, deadlines: 0 })
     }),
     { seed: 5, numRuns: 1000 },
+  )
+})
+
+test('a restart from a checkpoint changes nothing', () => {
+  fc.assert(
+    fc.property(cases, streams, fc.nat(20), (c, events, cut) => {
+      let saved: string | undefined
+      const store = {
+        name: 'memory',
+        load: () => saved,
+        save: (text: string) => void (saved = text),
+      }
+      const rule = detect(build(c), checkpoint(store))
+      const arrivals = events.map((e) => [e.at, e] as const)
+      const end = Math.max(cut, events.at(-1)?.at ?? 0) + 12
+      const outputs = [
+        ...timeline(
+          rule,
+          arrivals.filter(([at]) => at < cut),
+          { until: cut, complete: false },
+        ),
+        ...timeline(
+          rule,
+          arrivals.filter(([at]) => at >= cut),
+          { from: cut, until: end },
+        ),
+      ]
+      expect(lines(outputs.map(([, match]) => match))).toEqual(scan(c, events, end))
+    }),
+    { seed: 11, numRuns: 300 },
   )
 })
 

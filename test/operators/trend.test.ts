@@ -77,6 +77,7 @@ test('passes the stock checks', () => {
 
 test.each([
   [{ direction: 'up' }, /direction is "up"/],
+  [{ onInvalid: 'skip' }, /trend: onInvalid is "skip"/],
   [{ length: 1 }, /length is 1/],
   [{ value: 'v' }, /value is "v"/],
 ])('refuses %j', (options, message) => {

@@ -4,6 +4,7 @@ import { refuse, show } from '../../engine/errors.js'
 import type { Machine, Site } from '../../engine/machine.js'
 import type { Stamp } from '../../engine/match.js'
 import { fits, type Test, toTest } from '../../engine/operand.js'
+import { toFunction } from '../../engine/options.js'
 import type { Scope } from '../../engine/trace.js'
 import { setAside } from '../common/invalid.js'
 import { waitParser } from '../common/wait.js'
@@ -31,7 +32,8 @@ export function describeDefinition<State extends object, Found extends Finding>(
   definition: Definition<State, Found>,
   traits?: Partial<Description>,
 ): Description {
-  const { name, options, of } = definition
+  const { name, options, of, onInvalid } = definition
+  if (onInvalid) toFunction(onInvalid, `${name}: onInvalid`)
   const test = of === undefined ? of : toTest(of, `${name}: of`)
   return describePattern(name, options, (site) => compile(site, definition, test), traits)
 }
