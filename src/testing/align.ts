@@ -2,7 +2,7 @@
 export type Marks = readonly (readonly [time: number, mark: string])[]
 
 /** Longer gaps are written as a time progression, such as ` 5s `. */
-const LONGEST_DASHES = 40
+export const LONGEST_DASHES = 40
 
 function progression(ms: number): string {
   return ` ${ms % 60_000 === 0 ? `${ms / 60_000}m` : ms % 1000 === 0 ? `${ms / 1000}s` : `${ms}ms`} `

@@ -7,7 +7,7 @@ import { eventsIn, isMatch, isObject } from '../observe/events-in.js'
 import { describeError, payloadOf } from './compare.js'
 import { drawSvg } from './draw-svg.js'
 import { drawText } from './draw-text.js'
-import { Alphabet, type EventsOf } from './letters.js'
+import { Alphabet, type Marble } from './letters.js'
 import { MOST_DRAWN, observeRun, tooMany } from './observe-run.js'
 import { type Bead, oneLine, type Picture, type Result, toLanes } from './picture.js'
 import { type Arrivals, type TimelineOptions, toBounds, toTimes } from './timeline.js'
@@ -30,8 +30,8 @@ export interface DiagramOptions<E> extends TimelineOptions {
   readonly label?: (event: E) => string
 }
 
-interface Input {
-  readonly events: [number, unknown][]
+interface Input<E> {
+  readonly events: [number, E][]
   readonly letters?: string[]
   readonly bounds?: TimelineOptions
   readonly failure?: { readonly error: unknown } | undefined
@@ -51,24 +51,29 @@ const LONGEST_DIAGRAM = 2000
  * The source is a marble diagram, whose letters are as in `marbles`, or a list as for `timeline`.
  * It draws up to 500 events, outputs and windows, and refuses more.
  */
-export function diagram<A, Source extends string, const Values extends object = {}>(
-  operator: OperatorFunction<NoInfer<EventsOf<Source, Values>>, A>,
-  source: Source,
-  options?: DiagramOptions<NoInfer<EventsOf<Source, Values>>> & { readonly values?: Values },
+export function diagram<A>(
+  operator: OperatorFunction<Marble, A>,
+  source: string,
+  options?: DiagramOptions<Marble>,
+): Diagram<A>
+export function diagram<E, A>(
+  operator: OperatorFunction<E, A>,
+  source: string,
+  options: DiagramOptions<E> & { readonly values: Readonly<Record<string, E>> },
 ): Diagram<A>
 export function diagram<E, A>(
   operator: OperatorFunction<E, A>,
   source: Arrivals<E>,
   options?: DiagramOptions<E>,
 ): Diagram<A>
-export function diagram<A>(
-  operator: OperatorFunction<unknown, A>,
-  source: string | Arrivals<unknown>,
-  options: DiagramOptions<unknown> & { readonly values?: object } = {},
+export function diagram<E, A>(
+  operator: OperatorFunction<E, A>,
+  source: string | Arrivals<E>,
+  options: DiagramOptions<E> & { readonly values?: object } = {},
 ): Diagram<A> {
   checkOptions(options, 'diagram', 'title label values from until complete')
   const { title, label, values, ...given } = options
-  const input: Input =
+  const input: Input<E> =
     typeof source === 'string' ? parse(source, values) : { events: toTimes(source, given) }
   const { events, failure } = input
   if (events.length > MOST_DRAWN) tooMany('events')
@@ -102,6 +107,10 @@ export function diagram<A>(
     return { time, mark, events: beads.filter((bead) => bound.has(bead)), note: noteOn(output) }
   })
 
+  for (const { mark, events: behind, note } of results) {
+    if (note && behind.length === 0) legend.push(`${mark} = ${note}`)
+  }
+
   const last = Math.max(from, events.at(-1)?.[0] ?? 0, outputs.at(-1)?.[0] ?? 0, end?.time ?? 0)
   const stop = until < Infinity ? until : last
   const lanes = windows.map(({ name, start, end }) => ({
@@ -123,7 +132,7 @@ export function diagram<A>(
   return { text, svg: drawSvg(picture, text), outputs, ...(end?.failed && { error: end.error }) }
 }
 
-function parse(source: string, values: object | undefined): Input {
+function parse<E>(source: string, values: object | undefined): Input<E> {
   if (source.length > LONGEST_DIAGRAM) {
     refuse(`diagram: the source is over ${LONGEST_DIAGRAM} characters. Write long gaps as ' 5s '.`)
   }
@@ -142,7 +151,7 @@ function parse(source: string, values: object | undefined): Input {
   new Alphabet().spell(messages, values)
   return {
     letters,
-    events: messages.map((message) => [message.frame, payloadOf(message)]),
+    events: messages.map((message) => [message.frame, payloadOf(message) as E]),
     bounds: end ? { complete: end.frame } : { complete: false, until: Math.max(length - 1, 0) },
     failure: end?.notification.kind === 'E' ? { error: 'error' } : undefined,
   }

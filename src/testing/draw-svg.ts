@@ -1,5 +1,4 @@
-import { formatDuration } from '../observe/format-duration.js'
-import type { Bead, Picture } from './picture.js'
+import { type Bead, type Picture, tick } from './picture.js'
 
 // Middle tones, so that one file reads on a light page and a dark one with no style sheet.
 const INK = '#768090'
@@ -12,6 +11,7 @@ const RADIUS = 11
 const SLOT = 2 * RADIUS + 2
 const CHARACTER = 7.3
 const TIME_WIDTH = 620
+const WIDEST_GAP = 240
 
 function escape(text: string | number): string {
   return `${text}`.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`)
@@ -39,10 +39,6 @@ function widthOf(content: string): number {
   return Math.ceil(content.length * CHARACTER)
 }
 
-function tick(time: number): string {
-  return time < 1000 ? `${+time.toFixed(3)}` : formatDuration(time).replace(/ (?=[a-z])/g, '')
-}
-
 interface Layout {
   /** The x of each time that something happens at. */
   readonly columns: Map<number, number>
@@ -66,7 +62,7 @@ function layOut(picture: Picture, rows: readonly (readonly Bead[])[], left: numb
     const next = times[index + 1] ?? time
     const forBeads = Math.max(1, ...ties.map((tie) => tie.length)) * SLOT + 6
     const forLabels = (widthOf(tick(time)) + widthOf(tick(next))) / 2 + 6
-    x += Math.round(Math.max((next - time) * scale, forBeads, forLabels))
+    x += Math.round(Math.max(Math.min((next - time) * scale || 0, WIDEST_GAP), forBeads, forLabels))
   }
   return { columns, beads, right: x }
 }
@@ -110,13 +106,13 @@ export function drawSvg(picture: Picture, description: string): string {
     }
   }
 
-  const explained = outputs.filter(({ events, note }) => events.length > 0 || note)
-  const bottom = y + 22 * explained.length + 34
+  const matches = outputs.filter(({ events }) => events.length > 0)
+  const bottom = y + 22 * matches.length + 34
   for (const [index, output] of outputs.entries()) {
     const colour = MATCHES[index % MATCHES.length]!
     const x = beads.get(output)!
-    shapes.push(bead(x, bottom, output.mark, explained.includes(output) ? colour : EVENT))
-    if (!explained.includes(output)) continue
+    shapes.push(bead(x, bottom, output.mark, colour))
+    if (!matches.includes(output)) continue
     y += 22
     const places = output.events.map((event) => beads.get(event)!)
     const thread = `M${Math.min(x, ...places)} ${y}H${Math.max(x, ...places)}M${x} ${y}V${bottom}`
@@ -134,7 +130,7 @@ export function drawSvg(picture: Picture, description: string): string {
   const footer = legend.map((line, index) => text(8, bottom + 30 + 18 * index, line))
   const width = Math.max(
     right + 8,
-    ...outputs.map(({ note }) => (note ? right + 16 + widthOf(`1: ${note}`) : 0)),
+    ...matches.map(({ note }) => (note ? right + 16 + widthOf(`1: ${note}`) : 0)),
     ...[title ?? '', ...legend].map((line) => widthOf(line) + 16),
   )
   const height = bottom + 22 + 18 * legend.length

@@ -1,3 +1,5 @@
+import { formatDuration } from '../observe/format-duration.js'
+
 /** A run, reduced to what a diagram shows. Text and SVG are both drawn from it. */
 export interface Picture {
   readonly title: string | undefined
@@ -53,4 +55,9 @@ export function toLanes(windows: readonly (Extent & { readonly name: string })[]
 export function oneLine(text: string, longest: number): string {
   const characters = Array.from(text.replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\uFFFE\uFFFF]/gu, ' '))
   return characters.slice(0, longest).join('') + (characters.length > longest ? '…' : '')
+}
+
+/** A time as an axis shows it. */
+export function tick(time: number): string {
+  return time < 1000 ? `${+time.toFixed(3)}` : formatDuration(time).replaceAll(' ', '')
 }
