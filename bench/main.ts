@@ -1,0 +1,18 @@
+// Usage: npm run bench [-- SECTION…]
+import { cpus } from 'node:os'
+import { latency } from './latency.js'
+import { backlog, longRun, outOfOrder, windows } from './scaling.js'
+import { throughput } from './throughput.js'
+
+const sections = new Map(
+  Object.entries({ throughput, windows, backlog, outOfOrder, longRun, latency }),
+)
+const names = process.argv.length > 2 ? process.argv.slice(2) : [...sections.keys()]
+const unknown = names.find((name) => !sections.has(name))
+if (unknown !== undefined) {
+  console.error(`There is no section ${unknown}. Choose from: ${[...sections.keys()].join(', ')}.`)
+  process.exit(1)
+}
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`)
+for (const name of names) sections.get(name)!()
