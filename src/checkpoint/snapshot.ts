@@ -43,7 +43,7 @@ export function takeSnapshot({ run, clock, wall, ids }: Running, position: unkno
     time: run.time,
     budgets: run.budgets.map(({ events, keys, windows }) => ({ events, keys, windows })),
     clock: clock.state,
-    wall: wall.reached,
+    wall: wall.now(),
     ids: ids.at(run.time),
     position,
     // Last, because the walk fills it. A Set also visits the rows that its own rows lead to.

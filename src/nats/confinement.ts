@@ -3,7 +3,7 @@ import { refuse } from '../engine/errors.js'
 
 /** What may surround `partitionBy`: none of these lets one key's events bear on another's matches. */
 const HARMLESS =
-  /^(eventTime|derive|occursAt|categorize|limits|(fixed|tumbling|sliding|calendar)Window)$/
+  /^(eventTime|derive|occursAt|categorize|lineage|certainty|(fixed|tumbling|sliding|calendar)Window)$/
 
 const REASONS: readonly (readonly [RegExp, string])[] = [
   [/^(maxMatches|cooldown)$/, 'counts the matches of all keys together'],

@@ -1,0 +1,37 @@
+import { readFileSync } from 'node:fs'
+import { from } from 'rxjs'
+import { checkpoint } from 'rxjs-cep'
+import { expect, it } from 'vitest'
+import { clocks, contexts, type Event, patterns } from './rules.js'
+import { collect, memoryStore, withoutIds } from './support.js'
+
+interface Case {
+  pattern: string
+  context: string
+  /** How many outputs came before the checkpoint, and the ids of the rest. */
+  before: number
+  ids: string[]
+  checkpoint: string
+}
+
+const [{ events, cut }, ...cases] = readFileSync(
+  new URL('fixtures/format-1.jsonl', import.meta.url),
+  'utf8',
+)
+  .trim()
+  .split('\n')
+  .map((line) => JSON.parse(line)) as [{ events: Event[]; cut: number }, ...Case[]]
+
+it.each(cases)('continues a stored checkpoint of $pattern in $context', (stored) => {
+  const rule = clocks.reordered(contexts[stored.context]!(patterns[stored.pattern]!))
+  const saved = checkpoint<Event, unknown>(memoryStore(stored.checkpoint))(rule)
+  const outputs = collect(from(events.slice(cut)).pipe(saved))
+  expect(stored.checkpoint).toMatch(/^rxjs-cep checkpoint 1 /)
+  expect(withoutIds(outputs)).toEqual(collect(from(events).pipe(rule)).slice(stored.before))
+  expect(outputs.map(({ id }) => id)).toEqual(stored.ids)
+})
+
+it('covers every pattern and context', () => {
+  expect(new Set(cases.map(({ pattern }) => pattern))).toEqual(new Set(Object.keys(patterns)))
+  expect(new Set(cases.map(({ context }) => context))).toEqual(new Set(Object.keys(contexts)))
+})
