@@ -10,13 +10,18 @@ import { Session } from './session.js'
 /** A higher-order operator: it turns a rule that emits `A` into one that emits `B`. */
 export type Wrapper<E, A, B> = (rule: OperatorFunction<E, A>) => OperatorFunction<E, B>
 
+/** A rule on events that are at least `E`. The second member is what lets `detect` infer `E`. */
+type Rule<Event, E, A> = OperatorFunction<Event, A> | OperatorFunction<E, A>
+
 /** A higher-order operator that fits any rule and leaves its output type as it is. */
-export type Policy<E> = <A>(rule: OperatorFunction<E, A>) => OperatorFunction<E, A>
+export type Policy<E> = <A, Event extends E = E>(
+  rule: Rule<Event, E, A>,
+) => OperatorFunction<Event, A>
 
 /** A higher-order operator that fits any rule and adds `Field` to its matches. */
-export type Context<E, Field> = <A>(
-  rule: OperatorFunction<E, A>,
-) => OperatorFunction<E, Annotated<A, Field>>
+export type Context<E, Field> = <A, Event extends E = E>(
+  rule: Rule<Event, E, A>,
+) => OperatorFunction<Event, Annotated<A, Field>>
 
 const descriptions = new WeakMap<object, Description>()
 

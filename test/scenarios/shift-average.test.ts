@@ -5,7 +5,7 @@ import { expect, it } from 'vitest'
 const HOUR = 3_600_000
 
 it("reports a shift whose average delivery time is above 30 minutes, at the shift's end", () => {
-  const deliveries = [
+  const deliveries: [`${number}h`, { minutes: number }][] = [
     // 06:00 to 14:00 is above 30 at first, and ends on exactly 30.
     ['7h', { minutes: 50 }],
     ['9h', { minutes: 20 }],
@@ -15,7 +15,7 @@ it("reports a shift whose average delivery time is above 30 minutes, at the shif
     ['21h', { minutes: 45 }],
     // The night has no deliveries, and the next shift is unfinished.
     ['31h', { minutes: 90 }],
-  ] as const
+  ]
   const outputs = timeline(
     (source) =>
       source.pipe(
@@ -25,7 +25,7 @@ it("reports a shift whose average delivery time is above 30 minutes, at the shif
           tumblingWindow({ size: '8h', offset: '6h' }),
         ),
       ),
-    [...deliveries] as [`${number}h`, { minutes: number }][],
+    deliveries,
   )
   expect(outputs).toMatchObject([
     [22 * HOUR, { value: 35, window: { start: 14 * HOUR, end: 22 * HOUR } }],
