@@ -88,16 +88,21 @@ export class CsvReader<A> {
     if (line.cut || open.reduce((sum, { text }) => sum + text.length, 0) > maxLength) {
       return this.#giveUp()
     }
-    if (open.length > 1 && line.text.includes('"')) {
-      const cells = splitCells(open.map(({ text }) => text).join('\n'), this.layout!.delimiter)
-      if (cells !== 'unclosed') {
-        const fault = cells === 'malformed' ? cells : this.#take(cells, open[0]!)
-        if (!fault) this.#open = []
-        else this.#giveUp(fault === 'malformed' ? '' : ` Read on to line ${line.line}, ${fault}`)
-        return
-      }
+    const { delimiter } = this.layout!
+    // Each line is tried alone, as the rest of a quoted cell, so that the row is parsed only once.
+    const closes =
+      open.length > 1 &&
+      line.text.includes('"') &&
+      splitCells(`"${line.text}`, delimiter) !== 'unclosed'
+    if (!closes) {
+      if (open.length >= maxLines) this.#giveUp(` A row may span ${maxLines} lines (maxLines).`)
+      return
     }
-    if (open.length >= maxLines) this.#giveUp(` A row may span ${maxLines} (maxLines).`)
+    const cells = splitCells(open.map(({ text }) => text).join('\n'), delimiter)
+    if (typeof cells === 'string') return this.#giveUp()
+    const fault = this.#take(cells, open[0]!)
+    if (fault) this.#giveUp(` Read on to line ${line.line}, ${fault}`)
+    else this.#open = []
   }
 
   #giveUp(detail = ''): void {
@@ -125,7 +130,9 @@ export class CsvReader<A> {
       const why = explain(result.problems)
       const spans = ({ value }: Problem): boolean =>
         typeof value === 'string' && value.includes('\n')
-      return result.problems.some(spans) ? why : void this.#reject(line, why)
+      if (result.problems.some(spans)) return why
+      this.#reject(line, why)
+      return undefined
     }
     const { decimal } = this.#hints
     if (decimal !== layout.decimal) this.layout = { ...layout, decimal }

@@ -35,7 +35,7 @@ export function feedOf<E>(
   }
   return {
     start(): void {
-      const stopped = new Observable((stop) => void subscriber.add(() => stop.next(undefined)))
+      const stopped = new Observable((stop) => subscriber.add(() => stop.next(undefined)))
       // takeUntil, so that unsubscribing also stops a synchronous source.
       from(events)
         .pipe(takeUntil(stopped))
