@@ -37,7 +37,9 @@ it('follows a stated decimal mark', () => {
 it('reads back any number that JavaScript prints', () => {
   const finite = fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0)
   fc.assert(
-    fc.property(finite, (n) => expect(numberFromText().decode(`${n}`)).toEqual(right(n))),
+    fc.property(finite, (n) => {
+      expect(numberFromText().decode(`${n}`)).toEqual(right(n))
+    }),
     { seed: 3 },
   )
 })
