@@ -41,8 +41,8 @@ export function spell(list: readonly Marble[]): string {
   return list.map(({ type, at }) => `${type}@${at}`).join(' ')
 }
 
-export const at = (event: { at: number }) => event.at
-export const type = (event: { type: string }) => event.type
+export const at = (event: Marble) => event.at
+export const type = (event: Marble) => event.type
 
 /** All that a synchronous stream emits. Its error is thrown. */
 export function drain<A>(stream: Observable<A>): A[] {
