@@ -111,7 +111,7 @@ describe.each(['UTC', 'America/Los_Angeles', 'Pacific/Chatham'])('on a host in %
     const write = (q: number) => `${q >> 2}:${q % 4 ? (q % 4) * 15 : '00'}` as `${number}:${number}`
 
     const check = fc.property(changes, every, days, quarter, quarter, (change, unit, on, a, b) => {
-      const readings = clockReadings(...change)
+      const readings = clockReadings(change[0]!, change[1]!)
       /** What identifies the window that a reading is in, if any. */
       const windowOf = (reading: number) => {
         if (unit === 'month') return new Date(reading).getUTCMonth()

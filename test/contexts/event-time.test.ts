@@ -128,7 +128,10 @@ describe('at the end', () => {
   })
 
   test("under 'expire', a recurring deadline does not recur", () => {
-    const rule = detect(silence({ for: 5, repeat: true }), eventTime(at, { atEnd: 'expire' }))
+    const rule = detect(
+      silence<Marble>({ for: 5, repeat: true }),
+      eventTime(at, { atEnd: 'expire' }),
+    )
     expect(replay(events('a@0'), rule).map((match) => match.time)).toEqual([5])
   })
 
@@ -142,7 +145,7 @@ describe('at the end', () => {
 
 describe('start', () => {
   const watchdog = (options: EventTimeOptions<Marble>) =>
-    detect(silence({ for: 5 }), eventTime(at, options))
+    detect(silence<Marble>({ for: 5 }), eventTime(at, options))
 
   test('begins the rule before its first event', () => {
     expect(replay(events('a@20'), watchdog({}))).toEqual([])

@@ -1,4 +1,5 @@
 import fc from 'fast-check'
+import type { OperatorFunction } from 'rxjs'
 import {
   absence,
   derive,
@@ -6,7 +7,9 @@ import {
   eventTime,
   inclusive,
   limits,
+  type Match,
   monitor,
+  type Operand,
   partitionBy,
   sequence,
   silence,
@@ -19,7 +22,7 @@ import { arrivals, at, contents, echo, events, replay, SEEDED, streams, type } f
 /** Upper and lower case are two keys, so `a` and `A` are the same type of event. */
 const letterCase = (event: Marble) => (event.type < 'a' ? 'upper' : 'lower')
 const is = (letter: string) => (event: Marble) => event.type.toLowerCase() === letter
-const aThenB = sequence({ a: is('a'), b: is('b') })
+const aThenB = sequence<Marble, Record<'a' | 'b', Operand<Marble>>>({ a: is('a'), b: is('b') })
 
 test('runs the rule separately for each key, on one subscription', () => {
   marbles(({ hot, expectObservable, expectSubscriptions }) => {
@@ -49,7 +52,7 @@ test('finished keys are freed', () => {
 test('a key is freed by its last deadline', () => {
   const health = monitor()
   const rule = detect(
-    absence({ after: is('a'), missing: is('b'), within: 5 }),
+    absence<Marble>({ after: is('a'), missing: is('b'), within: 5 }),
     partitionBy(letterCase),
     health,
   )
@@ -114,7 +117,7 @@ describe('keys', () => {
   test('a key over the limit goes to onOverflow, and leaves no deadline', () => {
     const refused: Marble[] = []
     const limit = limits<Marble>({ keys: 1, onOverflow: (event) => refused.push(event) })
-    const rule = detect(silence({ for: 5 }), limit, partitionBy(type))
+    const rule = detect(silence<Marble>({ for: 5 }), limit, partitionBy(type))
     expect(timeline(rule, arrivals('a@0 b@1'), { until: 9 })).toMatchObject([[5, { key: 'a' }]])
     expect(refused).toEqual(events('b@1'))
   })
@@ -173,9 +176,9 @@ test('equals a separate run for each key', () => {
   const check = fc.property(streams('abAB'), fc.integer({ min: 1, max: 9 }), (list, within) => {
     const clock = eventTime<Marble>(at, { atEnd: 'expire' })
     for (const pattern of [
-      sequence({ a: is('a'), b: is('b') }, { within }),
-      absence({ after: is('a'), missing: is('b'), within }),
-    ] as (typeof aThenB)[]) {
+      sequence<Marble, Record<'a' | 'b', Operand<Marble>>>({ a: is('a'), b: is('b') }, { within }),
+      absence<Marble>({ after: is('a'), missing: is('b'), within }),
+    ] as OperatorFunction<Marble, Match>[]) {
       const together = replay(list, detect(pattern, partitionBy(letterCase), clock))
       for (const key of ['upper', 'lower']) {
         const own = list.filter((event) => letterCase(event) === key)
