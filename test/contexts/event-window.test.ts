@@ -99,7 +99,7 @@ test('traces the events that no window takes', () => {
   const outside: Marble[] = []
   const rule = detect(
     windows({ open: 'o', close: 'c', accepts: 'a' }),
-    explain((decision) => void (decision.kind === 'outside' && outside.push(decision.event))),
+    explain((decision) => decision.kind === 'outside' && outside.push(decision.event)),
   )
   timeline(rule, arrivals('a@0 o@1 a@2 b@3 c@4'))
   expect(spell(outside)).toBe('a@0 b@3 c@4')

@@ -97,7 +97,7 @@ test('each key has its own subscription, which stays over once it completes', ()
 test('what looks like a match is left as it is', () => {
   const lookalike = Object.freeze({ events: {}, start: 0, end: 0, time: 0, detectedAt: 0 })
   const rule = detect(
-    map((_: Marble) => lookalike),
+    map<Marble, object>(() => lookalike),
     countWindow({ size: 1 }),
     partitionBy(type),
   )

@@ -103,7 +103,7 @@ test('thins out a repeated alarm, and still clears it', () => {
 
 test('traces what it suppresses', () => {
   const suppressed: unknown[] = []
-  const log = explain<Marble>((note) => void (note.kind === 'suppressed' && suppressed.push(note)))
+  const log = explain<Marble>((note) => note.kind === 'suppressed' && suppressed.push(note))
   timeline(detect(echo(), cooldown(5), partitionBy(type), log), arrivals('a@0 a@1'))
   expect(suppressed).toMatchObject([{ policy: 'cooldown', key: 'a', match: { time: 1 } }])
 })

@@ -65,7 +65,7 @@ test('clears the alarms that it let out, and no others, also once they are deriv
 
 test('traces what it suppresses', () => {
   const suppressed: unknown[] = []
-  const log = explain<Marble>((note) => void (note.kind === 'suppressed' && suppressed.push(note)))
+  const log = explain<Marble>((note) => note.kind === 'suppressed' && suppressed.push(note))
   timeline(detect(echo(), maxMatches(1), log), arrivals('a@0 b@1'))
   expect(suppressed).toMatchObject([{ policy: 'maxMatches', match: { time: 1 } }])
 })
