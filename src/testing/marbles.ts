@@ -32,7 +32,11 @@ export interface MarbleHelpers extends Omit<RunHelpers, 'hot' | 'cold' | 'expect
     subscription?: string,
   ) => {
     /** `error` is the error itself or some of its fields; without it, `#` is any error. */
-    toBe(diagram: string, values?: Readonly<Record<string, Expected<A>>>, error?: unknown): void
+    readonly toBe: (
+      diagram: string,
+      values?: Readonly<Record<string, Expected<A>>>,
+      error?: unknown,
+    ) => void
   }
 }
 
@@ -94,7 +98,7 @@ export function marbles(test: (helpers: MarbleHelpers) => void): void {
         return {
           toBe(diagram, values = {}, error): void {
             unchecked--
-            const wanted = [...diagram].map((letter): [string, Wanted] => [
+            const wanted = Array.from(diagram, (letter): [string, Wanted] => [
               letter,
               Object.hasOwn(values, letter) ? { letter, value: values[letter] } : { letter },
             ])
