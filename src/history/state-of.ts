@@ -14,10 +14,15 @@ export type StateOptions<E, Value> = {
   readonly knownUntil?: number | Date
 } & (
   | {
-      /** A `'held'` value stays until the next event; `'changes'` are added to it. */
-      readonly kind: 'held' | (NoInfer<Value> extends number ? 'changes' : never)
+      /** A `'held'` value stays until the next event. */
+      readonly kind: 'held'
       /** The value before the first event. Default: unknown. */
       readonly initial?: NoInfer<Value>
+    }
+  | {
+      /** `'changes'` are numbers, which are added to `initial`. */
+      readonly kind: 'changes'
+      readonly initial: number
     }
   | {
       /** A `'sampled'` value is known only at the instants of its events. */
@@ -53,6 +58,14 @@ interface Step<Value> {
  * The events may come in any order. Of several at one instant, a held value or a balance takes
  * only the outcome, while every sample counts.
  */
+export function stateOf<E>(
+  events: Iterable<E>,
+  options: StateOptions<E, number>,
+): StateHistory<number>
+export function stateOf<E, Value>(
+  events: Iterable<E>,
+  options: StateOptions<E, Value> & { readonly kind: 'held' | 'sampled' },
+): StateHistory<Value>
 export function stateOf<E, Value>(
   events: Iterable<E>,
   options: StateOptions<E, Value>,
@@ -133,7 +146,7 @@ function toSteps<E, Value>(events: Iterable<E>, options: StateOptions<E, Value>)
     return { time, value }
   })
 
-  const steps: Step<Value>[] = [{ time: -Infinity, value: known(initial) }]
+  const steps: Step<Value>[] = [{ time: -Infinity, value: known(initial as Value | undefined) }]
   for (const { time, value: read } of readings.sort((a, b) => a.time - b.time)) {
     if (time >= end) break
     const last = steps.at(-1)!

@@ -66,10 +66,9 @@ export function toArchive<E>(options: EventStoreOptions<E>, user: string, more =
   }
   const fallback = toMs(defaultRetention, `${user}: defaultRetention`)
   const byType = new Map<unknown, number>(
-    Object.entries<Duration | undefined>(retention).map(([type, kept = fallback]) => [
-      type,
-      toMs(kept, `${user}: the retention of ${show(type)}`),
-    ]),
+    Object.entries(retention as Record<string, Duration | undefined>).map(
+      ([type, kept = fallback]) => [type, toMs(kept, `${user}: the retention of ${show(type)}`)],
+    ),
   )
   return new Archive({
     timeOf: toFunction(timeOf, `${user}: timeOf`) as (event: unknown) => unknown,
