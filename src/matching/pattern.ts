@@ -32,13 +32,20 @@ const OPTIONS: Record<string, string> = {
   any: ' gap within',
 }
 
-/** `label` names the element in errors. `isFirst` is set where no step comes before it. */
+/** A search's record also holds what later steps last tried, which the user must not see. */
+function visible(record: Record<string, unknown>, names: readonly string[]) {
+  const events: Record<string, unknown> = {}
+  for (const name of names) if (record[name] !== undefined) events[name] = record[name]
+  return events
+}
+
+/** `label` names the element in errors. `before` names the operands of the earlier steps. */
 export function toElement(
   kind: Element['kind'],
   operands: object,
   options: ElementOptions,
   label: string,
-  isFirst: boolean,
+  before: readonly string[],
 ): Element {
   checkOptions(options, label, `where${OPTIONS[kind] ?? ''}`)
   const { gap = 'any', within = Infinity, optional, min = optional ? 0 : 1, follows } = options
@@ -49,8 +56,14 @@ export function toElement(
   const given = options.where && toFunction(options.where, `${label}: where`)
   if (follows) toFunction(follows, `${label}: follows`)
   // With no earlier step to look at, `where` is just more of the operand.
-  const filter = isFirst && kind !== 'all' ? given : undefined
-  const where = filter ? undefined : given
+  const filter = before.length === 0 && kind !== 'all' ? given : undefined
+  const group = [...before, ...entries.map(([name]) => name)]
+  const where: Condition | undefined =
+    filter || !given
+      ? undefined
+      : kind === 'all'
+        ? (_, record) => (given as (events: unknown) => boolean)(visible(record, group))
+        : (event, record) => given(event, visible(record, before))
   return {
     kind,
     operands: entries.map(([name, operand]) => {

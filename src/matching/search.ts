@@ -49,12 +49,12 @@ export class Search extends Trail {
   isAlive(slot: Slot): boolean {
     const { mode, end } = this
     const probing = this.#probing
-    const { stage, name } = this.plan.parts[slot.queue]!
-    if (this.plan.conditional) this.earlier[name] = slot.event
+    const part = this.plan.parts[slot.queue]!
+    if (this.plan.conditional) this.#show(part, slot)
     this.mode = 'alive'
     this.end = 0
     this.#probing = true
-    const alive = this.#enter(stage.next, slot)
+    const alive = this.#enter(part.stage.next, slot)
     this.mode = mode
     this.end = end
     this.#probing = probing
@@ -122,7 +122,15 @@ export class Search extends Trail {
 
   #bind(part: Part, slot: Slot | undefined): void {
     this.bound[part.index] = slot
-    if (this.plan.conditional) this.earlier[part.name] = slot?.event
+    if (this.plan.conditional) this.#show(part, slot)
+  }
+
+  /** Lets `where` see the part's event, and none that an alternative to it bound before. */
+  #show({ name, stage }: Part, slot: Slot | undefined): void {
+    if (stage.element.kind === 'any') {
+      for (const other of stage.parts) this.earlier[other.name] = undefined
+    }
+    this.earlier[name] = slot?.event
   }
 
   #choose(part: Part, prev: Slot | undefined): boolean {

@@ -36,7 +36,7 @@ export function conjunction<E, const Operands extends Record<string, Operand<E>>
     'conjunction',
     { operands: Object.entries(operands ?? {}), ...options },
     {
-      elements: [toElement('all', operands, { where }, 'conjunction', true)],
+      elements: [toElement('all', operands, { where }, 'conjunction', [])],
       within: toSpan(within, 'conjunction: within'),
       emit: 'matches',
     },

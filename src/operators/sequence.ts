@@ -71,7 +71,7 @@ export function sequence(
       operands,
       gap && !kind.startsWith('not') ? { gap, ...own } : own,
       `sequence: ${kind} ${Object.keys(operands ?? {}).join()}`.trim(),
-      index === 0,
+      calls.slice(0, index).flatMap(namesOf),
     ),
   )
   const span = toSpan(within, 'sequence: within')
@@ -96,6 +96,9 @@ export function sequence(
 }
 
 type Call = readonly [kind: Element['kind'], operands: object, options?: ElementOptions | undefined]
+
+const namesOf = ([kind, operands]: Call): string[] =>
+  kind.startsWith('not') ? [] : Object.keys(operands ?? {})
 
 interface Builder {
   readonly calls: Call[]
