@@ -166,7 +166,10 @@ export function matcher(site: Site, pattern: Pattern): Machine<State> {
     else {
       for (let first; (first = store.oldest(state)) && first.seq <= slot.seq;) {
         if (trailing) round(state, first.seq, 0, time, first.event)
+        // As things stood just before: a step's own limit may end at this very instant.
+        search.phase--
         const begun = timeouts && beginning(first)
+        search.phase++
         if (begun) timeOut(state, begun, time)
         store.dropEvent(state, first, time)
       }
