@@ -8,6 +8,7 @@ import { sign } from './format.js'
 import type { Identified } from './match-ids.js'
 import type { CheckpointStore } from './store.js'
 
+/** When a rule is saved, and what happens if that fails. */
 export interface CheckpointOptions {
   /** How long a change may stay unsaved. `0` saves after every event and deadline. Default: `'1s'`. */
   readonly every?: Duration

@@ -1,4 +1,5 @@
 import { JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream'
+import { CepError } from '../engine/errors.js'
 import { type Deployment, largestBody } from './deployment.js'
 import type { Lease } from './lease.js'
 
@@ -53,8 +54,12 @@ export class Claim {
     let text = ''
     for (const seq of this.entry.chunks) {
       const chunk = await manager.streams.getMessage(names.state, { seq })
-      if (!chunk)
-        throw new Error(`Message ${seq} of ${names.state}, part of a checkpoint, is gone.`)
+      if (!chunk) {
+        // A later owner removes the checkpoints that it has replaced.
+        await this.confirm()
+        const message = `Message ${seq} of ${names.state}, part of the checkpoint of partition ${this.partition}, is gone. Restore the stream, or delete the key ${this.partition} of ${names.partitions} to start the partition afresh.`
+        throw new CepError('storage', message)
+      }
       text += decoder.decode(chunk.data, { stream: true })
     }
     return text
@@ -72,7 +77,9 @@ export class Claim {
     }
     await this.#write({ ...this.entry, chunks })
     // Later checkpoints have higher numbers, so this is safe however late it runs.
-    await manager.streams.purge(names.state, { filter: subject, seq: chunks[0]! })
+    // The server would take a limit of 1 for none, and purge this checkpoint too.
+    const seq = chunks[0]!
+    if (seq > 1) await manager.streams.purge(names.state, { filter: subject, seq })
     return bytes.length
   }
 

@@ -8,6 +8,7 @@ import { namesOf, toPartitions } from './subjects.js'
 
 const NAME_IN_USE = 10058
 
+/** The shape of one deployment, fixed when its streams are created. */
 export interface StreamsOptions {
   /** Begins the name of every stream, bucket and subject. One name serves one rule. */
   readonly name: string

@@ -18,6 +18,7 @@ export interface Deployment {
   readonly names: Names
   readonly partitions: number
   readonly leaseMs: number
+  readonly duplicateWindowMs: number
   readonly leases: KV
   readonly records: KV
 }
@@ -31,6 +32,7 @@ export async function findDeployment(
   const buckets = new Kvm(client)
   try {
     const { config } = await manager.streams.info(names.events)
+    const { config: matches } = await manager.streams.info(names.matches)
     const { config: leases } = await manager.streams.info(`KV_${names.leases}`)
     return {
       connection,
@@ -39,6 +41,7 @@ export async function findDeployment(
       names,
       partitions: config.subjects.length,
       leaseMs: millis(leases.max_age),
+      duplicateWindowMs: millis(matches.duplicate_window),
       leases: await buckets.open(names.leases),
       records: await buckets.open(names.partitions),
     }

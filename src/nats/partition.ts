@@ -145,9 +145,13 @@ export class Partition {
   async #checkStream(saved: number): Promise<void> {
     if (saved === 0) return
     const { manager, names } = this.shift.deployment
-    const { first_seq, last_seq } = (await manager.streams.info(names.events)).state
+    const { state, cluster } = await manager.streams.info(names.events)
+    const { first_seq, last_seq } = state
     if (last_seq < saved) {
-      throw new Error(
+      // During an election, the answer may come from a replica that is behind.
+      if (cluster && !cluster.leader) throw new Error(`${names.events} has no leader.`)
+      throw new CepError(
+        'storage',
         `${names.events} ends at ${last_seq}, before the checkpoint at ${saved}. If the stream was made anew, delete the bucket ${names.partitions} too.`,
       )
     }

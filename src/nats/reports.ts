@@ -21,6 +21,11 @@ export type WorkerReport =
   /** The server failed or did not answer, and the worker will try again. */
   | { readonly kind: 'retrying'; readonly partition?: number; readonly error: unknown }
 
+/** What a worker with no `onReport` does, so that trouble is never silent. */
+export function warn(report: WorkerReport): void {
+  if (report.kind === 'gap' || report.kind === 'retrying') console.warn('rxjs-cep worker:', report)
+}
+
 /** How far one partition is behind its stream. */
 export interface Lag {
   readonly partition: number

@@ -13,11 +13,12 @@ import { Lease } from './lease.js'
 import type { Shift } from './partition.js'
 import { pause } from './pause.js'
 import type { Job } from './processor.js'
-import type { Lag, WorkerReport } from './reports.js'
+import { type Lag, warn, type WorkerReport } from './reports.js'
 import { namesOf } from './subjects.js'
 
 const LARGEST_BATCH = 100_000
 
+/** What a worker runs, and how. Every worker of one name needs the same `rule` and `version`. */
 export interface WorkerOptions<E> {
   /** The name given to `createStreams`. */
   readonly name: string
@@ -27,14 +28,15 @@ export interface WorkerOptions<E> {
   readonly rule: OperatorFunction<NoInfer<E>, unknown>
   /** Change it when a function of the rule changes its meaning, which the fingerprint can't see. */
   readonly version?: string | number
-  /** How often a partition that had messages is saved. Default: `'5s'`. */
+  /** How often a partition that had messages is saved: at most half the duplicate window. Default: `'5s'`. */
   readonly checkpointEvery?: Duration
   /** The most messages that one partition asks for at a time. Default: 1,000. */
   readonly batch?: number
-  /** Told of partitions that come and go, of saves, and of trouble with the server. */
+  /** Told of partitions that come and go, of saves, and of trouble. Default: trouble goes to `console.warn`. */
   readonly onReport?: (report: WorkerReport) => void
 }
 
+/** A running worker. */
 export interface NatsWorker {
   /** Its key in the bucket of leases. */
   readonly id: string
@@ -68,9 +70,14 @@ export async function startWorker<E>(
   const saveEvery = toMs(options.checkpointEvery ?? '5s', `${user}: checkpointEvery`)
   const batch = toCount(options.batch ?? 1000, `${user}: batch`)
   if (batch > LARGEST_BATCH) refuse(`${user}: batch is ${batch}. Write at most ${LARGEST_BATCH}.`)
-  const onReport = toFunction(options.onReport ?? ((): void => {}), `${user}: onReport`)
+  const onReport = toFunction(options.onReport ?? warn, `${user}: onReport`)
 
   const deployment = await findDeployment(connection, job.names)
+  if (saveEvery > deployment.duplicateWindowMs / 2) {
+    refuse(
+      `${user}: checkpointEvery is ${saveEvery} ms, so a takeover would repeat matches that the server has forgotten. Write at most half the duplicate window of ${deployment.duplicateWindowMs} ms.`,
+    )
+  }
   // Older workers sort first and get the spare partitions, so a newcomer moves as few as can be.
   const lease = new Lease(deployment, `${Date.now().toString(36)}-${nuid.next()}`)
   await lease.renew()
