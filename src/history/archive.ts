@@ -109,6 +109,16 @@ export class Archive {
     return this.select(all).sort((a, b) => a.order - b.order)
   }
 
+  /** How many entries have not expired. */
+  count(): number {
+    let count = this.#held
+    for (const keys of this.#types.values()) {
+      for (const series of keys.values())
+        count -= countWhile(series, (entry) => this.isExpired(entry))
+    }
+    return count
+  }
+
   isSweepDue(): boolean {
     return this.#held >= this.#sweepAt
   }

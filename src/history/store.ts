@@ -120,6 +120,6 @@ export function toStore<E, Key>(archive: Archive, backing?: Backing): EventStore
     append,
     query: (query = {}) => prepare(query, 'query')(),
     replay: (query = {}) => defer(prepare(query, 'replay')),
-    size: () => archive.sweep(),
+    size: () => archive.count(),
   }
 }

@@ -100,7 +100,13 @@ export class LogFile {
       if (parsed === undefined && end < 0 && (line > 1 || HEADER.startsWith(text))) return start
       if (line === 1) this.#checkHeader(parsed)
       else if (text.trim() !== '') {
-        onRecord(this.#decode(parsed, text, line))
+        const record = this.#decode(parsed, text, line)
+        try {
+          onRecord(record)
+        } catch (cause) {
+          const problem = `has an event at line ${line} that timeOf or keyOf can't read (${String(cause)})`
+          throw this.#unusable(problem, 'Mend that function, or the line')
+        }
         this.records++
       }
       start = end < 0 ? bytes.length : end + 1
