@@ -9,7 +9,6 @@ import {
   detect,
   type Match,
   partitionBy,
-  ranked,
   select,
   sequence,
   sometimes,
@@ -128,10 +127,14 @@ function judge<E extends Standing | Drop>(
   )
 }
 
+const lists: Monoid<Finding[]> = { empty: [], concat: (a, b) => [...a, ...b] }
+
+/** Every month has a report, even one that names nobody. */
 export const reports: OperatorFunction<Finding, Report> = detect(
-  ranked({ lowest: (finding) => finding.at, take: Infinity }),
+  threshold({ aggregate: lists, value: (finding) => [finding], when: () => true }),
+  deferred(),
   calendarWindow(MONTHLY),
-  derive(({ time, window, events: { ranked: findings } }) => {
+  derive(({ time, window, value: findings }) => {
     const named = (verdict: Verdict): string[] =>
       findings.flatMap((finding) => (finding.verdict === verdict ? [finding.driver] : [])).sort()
     const drivers = {

@@ -223,6 +223,12 @@ describe('phase 5, the monthly report', () => {
     ])
   })
 
+  test('comes even if it names nobody', () => {
+    const [only, ...others] = report({ a: [6, 5], b: [7, 6] })
+    expect(others).toEqual([])
+    expect(only?.type === 'report' && Object.values(only.drivers)).toEqual([[], [], [], [], []])
+  })
+
   // 6 6 6 6 1 has mean 5 and deviation 2; 6 6 6 6 11 has mean 7 and deviation 2.
   test.each([
     [[1, 1], ['e'], []],

@@ -50,8 +50,8 @@ export function simulate(
   const upTo = (limit: number): number => Math.floor(random() * limit)
   const simulated: Simulated = { events: [], notices: [] }
   /** What is yet to happen, latest first. */
-  const agenda: RawEvent[] = []
-  /** A driver whose ranking has fallen is never late again. */
+  let agenda: RawEvent[] = []
+  /** A driver whose ranking has fallen finishes every job at once, and is never late again. */
   const warned = new Set<string>()
   let now = START
 
@@ -94,7 +94,16 @@ export function simulate(
       const delay = isLate ? 4 * MINUTE + upTo(25 * MINUTE) : -upTo(10 * MINUTE)
       plan({ type: 'pickup', at: pickupBy + delay, order, driver })
       plan({ type: 'delivery', at: deliverBy + delay, order, driver })
-    } else if (notice.type === 'review' && notice.change < 0) warned.add(notice.driver)
+    } else if (notice.type === 'review' && notice.change < 0) warn(notice.driver)
+  }
+
+  function warn(driver: string): void {
+    warned.add(driver)
+    const isOwn = (e: RawEvent): boolean =>
+      (e.type === 'pickup' || e.type === 'delivery') && e.driver === driver
+    const unfinished = agenda.filter(isOwn).reverse()
+    agenda = agenda.filter((event) => !isOwn(event))
+    for (const event of unfinished) plan({ ...event, at: now })
   }
 
   const source = new Subject<RawEvent>()
