@@ -33,6 +33,7 @@ interface Snapshot {
 
 /** Writes down a run that is between steps, and the place in its source that it has reached. */
 export function takeSnapshot({ run, clock, wall, ids }: Running, position: unknown): string {
+  for (const empty of run.caches) empty()
   const snapshot: Snapshot = {
     // First, so that the walk goes down the tree of states, and is never deeper than the rule.
     state: run.state,

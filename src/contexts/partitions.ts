@@ -3,7 +3,7 @@ import type { Description } from '../engine/description.js'
 import type { Span } from '../engine/duration.js'
 import { type Handler, reject, show } from '../engine/errors.js'
 import type { Machine, Outlet, Site } from '../engine/machine.js'
-import { fits, type Test } from '../engine/operand.js'
+import { fits, isOfType, type Test } from '../engine/operand.js'
 import type { Scope } from '../engine/trace.js'
 import { identify } from './key.js'
 
@@ -17,17 +17,30 @@ export interface PartitionsOptions {
 
 interface State extends Scope {
   readonly partitions: Map<unknown, Partition>
+  /** How many of them are held; the others are spares. */
+  held: number
 }
 
 interface Partition extends Scope {
   readonly parent: State
-  readonly key: unknown
+  key: unknown
   /** What `partitions` holds it under. */
   readonly id: unknown
-  inner: Scope
+  /** Undefined once the key is forgotten. */
+  inner: Scope | undefined
+  /** Orders the keys by when they came to be held. */
+  order: number
+  /** Whether it is in the list of spares. */
+  listed: boolean
   /** Only with `expireAfter`. */
-  expiry?: { seenAt: number; timer: Timer | undefined }
+  expiry: { seenAt: number; timer: Timer | undefined } | undefined
 }
+
+/**
+ * Deleting from a Map and adding again costs more than most patterns do, so a forgotten key leaves
+ * its empty record behind for a while. There are at most this many, plus one for each key held.
+ */
+const SPARES = 4096
 
 /** The machine of `partitionBy`: one instance of `rule` for each key that is not idle. */
 export function partitions(
@@ -35,7 +48,7 @@ export function partitions(
   rule: Description,
   options: PartitionsOptions,
 ): Machine<State> {
-  const { out, budget } = site
+  const { run, out, budget } = site
   const { keyOf, keys, broadcast, expireAfter } = options
   const expires = expireAfter.ms < Infinity
   // An expected key must hear broadcasts even while it is idle.
@@ -47,7 +60,7 @@ export function partitions(
       out.emit(partition.parent.parent, value, stamp)
     },
     settle(partition): void {
-      if (isIdle(partition)) forget(partition)
+      if (partition.inner && isIdle(partition, partition.inner)) forget(partition)
       out.settle(partition.parent.parent)
     },
   }
@@ -55,45 +68,66 @@ export function partitions(
   const expiries = new Deadlines<State, Partition>(site, 'upkeep', (state, at, partition) => {
     const expiry = partition.expiry!
     if (at >= expiry.seenAt + expireAfter.ms) {
-      inner.close(partition.inner, 'discard', at)
+      inner.close(partition.inner!, 'discard', at)
       forget(partition)
     } else watch(state, partition, expiry.seenAt)
   })
+
+  // An event that the rule ignores still keeps its key from expiring.
+  const types = expires ? undefined : inner.types
+  const spares: Partition[] = []
+  if (!run.compiled) run.caches.push(dropSpares)
 
   function watch(state: State, partition: Partition, seenAt: number): void {
     const timer = expiries.set(state, seenAt + expireAfter.ms, expireAfter.inclusive, partition)
     partition.expiry = { seenAt, timer }
   }
 
-  function isIdle(partition: Partition): boolean {
-    return inner.isIdle(partition.inner) && (listening.size === 0 || !listening.has(partition.id))
+  function isIdle({ id }: Partition, instance: Scope): boolean {
+    return inner.isIdle(instance) && (listening.size === 0 || !listening.has(id))
   }
 
-  function open(state: State, key: unknown, id: unknown, time: number): Partition {
-    const partition: Partition = { parent: state, key, id, inner: state }
-    partition.inner = inner.create(partition, time)
-    return partition
+  function record(parent: State, key: unknown, id: unknown): Partition {
+    return { parent, key, id, inner: undefined, order: 0, listed: false, expiry: undefined }
   }
 
-  function keep(partition: Partition, event: unknown, time: number): void {
-    if (isIdle(partition)) return
-    if (!budget.add('keys', event)) return inner.close(partition.inner, 'discard', time)
-    partition.parent.partitions.set(partition.id, partition)
-    if (expires) watch(partition.parent, partition, time)
+  function keep(partition: Partition, instance: Scope, event: unknown, time: number): void {
+    if (isIdle(partition, instance)) return
+    if (!budget.add('keys', event)) return inner.close(instance, 'discard', time)
+    const state = partition.parent
+    partition.inner = instance
+    partition.order = run.order++
+    state.held++
+    if (!partition.listed) state.partitions.set(partition.id, partition)
+    if (expires) watch(state, partition, time)
   }
 
   function forget(partition: Partition): void {
-    const held = partition.parent.partitions
-    // Its key may have gone to a newer partition.
-    if (held.get(partition.id) !== partition) return
-    held.delete(partition.id)
-    budget.keys--
+    if (!partition.inner) return
+    partition.inner = undefined
+    partition.parent.held--
     if (expires) expiries.cancel(partition.expiry?.timer)
+    if (!partition.listed) spares.push(partition)
+    partition.listed = true
+    if (--budget.keys === 0 || spares.length > SPARES + budget.keys) dropSpares()
   }
 
-  function deliver(partition: Partition, event: unknown, time: number): void {
-    inner.onEvent(partition.inner, event, time)
-    if (isIdle(partition)) forget(partition)
+  function dropSpares(): void {
+    for (let partition; (partition = spares.pop());) {
+      partition.listed = false
+      if (!partition.inner) partition.parent.partitions.delete(partition.id)
+    }
+  }
+
+  function heldIn(state: State): Partition[] {
+    return [...state.partitions.values()]
+      .filter((one) => one.inner)
+      .sort((a, b) => a.order - b.order)
+  }
+
+  function deliver(partition: Partition, instance: Scope, event: unknown, time: number): void {
+    inner.onEvent(instance, event, time)
+    if (isIdle(partition, instance)) forget(partition)
   }
 
   function invalid(state: State, key: unknown, event: unknown): void {
@@ -105,37 +139,40 @@ export function partitions(
   return {
     reportsWhenEmpty: keys.length > 0 && inner.reportsWhenEmpty,
     create(parent, time): State {
-      const state: State = { parent, partitions: new Map() }
+      const state: State = { parent, partitions: new Map(), held: 0 }
       for (const key of keys) {
-        const id = identify(key)
-        if (!state.partitions.has(id)) keep(open(state, key, id, time), key, time)
+        const partition = record(state, key, identify(key))
+        if (state.partitions.has(partition.id)) continue
+        keep(partition, inner.create(partition, time), key, time)
       }
       return state
     },
     onEvent(state, event, time): void {
       if (broadcast !== undefined && fits(broadcast, event)) {
-        for (const partition of state.partitions.values()) deliver(partition, event, time)
+        for (const partition of heldIn(state)) deliver(partition, partition.inner!, event, time)
         return
       }
       const key = keyOf(event)
       const id = identify(key)
-      const known = state.partitions.get(id)
-      if (known) {
-        if (expires) known.expiry!.seenAt = time
-        deliver(known, event, time)
-      } else if (id === undefined) invalid(state, key, event)
-      else {
-        const partition = open(state, key, id, time)
-        inner.onEvent(partition.inner, event, time)
-        keep(partition, event, time)
+      if (id === undefined) return invalid(state, key, event)
+      if (types && !isOfType(types, event)) return
+      const partition = state.partitions.get(id) ?? record(state, key, id)
+      if (partition.inner) {
+        if (expires) partition.expiry!.seenAt = time
+        deliver(partition, partition.inner, event, time)
+      } else {
+        partition.key = key
+        const instance = inner.create(partition, time)
+        inner.onEvent(instance, event, time)
+        keep(partition, instance, event, time)
       }
     },
     close(state, reason, time): void {
-      for (const partition of state.partitions.values()) {
-        inner.close(partition.inner, reason, time)
+      for (const partition of heldIn(state)) {
+        inner.close(partition.inner!, reason, time)
         forget(partition)
       }
     },
-    isIdle: (state) => state.partitions.size === 0,
+    isIdle: (state) => state.held === 0,
   }
 }

@@ -20,6 +20,8 @@ export type CloseReason = 'window' | 'end' | 'discard'
 export interface Machine<State extends Scope = Scope> {
   /** Whether an instance that never sees an event can emit, so that empty windows must exist. */
   readonly reportsWhenEmpty: boolean
+  /** If set, events of other types make no difference, and need not be delivered. */
+  readonly types?: readonly string[] | undefined
   /** Starts an instance at `time`. It may set deadlines, but not emit. */
   create(parent: Scope | undefined, time: number): State
   onEvent(state: State, event: unknown, time: number): void

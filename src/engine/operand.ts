@@ -38,3 +38,14 @@ export function fits(test: Test, event: unknown): boolean {
     ? (event as { type?: unknown } | undefined)?.type === test
     : test(event)
 }
+
+/** The event types that the operands name; undefined if one is a function. */
+export function typesOf(tests: readonly (Test | undefined)[]): readonly string[] | undefined {
+  return tests.every((test) => typeof test === 'string') ? tests : undefined
+}
+
+export function isOfType(types: readonly string[], event: unknown): boolean {
+  const type = (event as { type?: unknown } | undefined)?.type
+  for (let index = 0; index < types.length; index++) if (types[index] === type) return true
+  return false
+}

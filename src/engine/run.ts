@@ -42,6 +42,8 @@ export class Run {
   trace: Trace | undefined
   /** Called when the subscription ends, however it ends. */
   readonly cleanups: Set<() => void> = new Set()
+  /** Each empties a cache that lies within the state, and is not worth saving. */
+  readonly caches: (() => void)[] = []
   /** Plain operators that have yet to complete; the output waits for them. */
   unfinished = 0
 

@@ -2,7 +2,7 @@ import { Deadlines, type Timer } from '../../engine/deadlines.js'
 import type { Span, TimeLimit } from '../../engine/duration.js'
 import { type Handler, show } from '../../engine/errors.js'
 import { type Machine, report, type Site } from '../../engine/machine.js'
-import { fits, type Test } from '../../engine/operand.js'
+import { fits, type Test, typesOf } from '../../engine/operand.js'
 import type { Scope } from '../../engine/trace.js'
 import { setAside } from '../common/invalid.js'
 import { waitParser } from '../common/wait.js'
@@ -94,6 +94,7 @@ export function triggers(site: Site, options: TriggersOptions): Machine<State> {
 
   return {
     reportsWhenEmpty: false,
+    types: trace ? undefined : typesOf([after, missing]),
     create: (parent) => ({ parent, open: undefined }),
     onEvent(state, event, time): void {
       // An event that fits both answers the earlier triggers, but not itself.
