@@ -1,9 +1,11 @@
 /** The machine of `sequence` and `conjunction`: when rounds run, and what follows from them. */
 import { Deadlines } from '../engine/deadlines.js'
 import { type Machine, report, type Site } from '../engine/machine.js'
+import { typesOf } from '../engine/operand.js'
 import { type Pattern, toPlan } from './plan.js'
 import { after, NEVER, type Slot } from './queue.js'
 import { type Mode, Search } from './search.js'
+import { isPlain, type ShortcutFor } from './shortcut.js'
 import { type State, Store } from './store.js'
 import { EXHAUSTED } from './trail.js'
 
@@ -17,7 +19,7 @@ interface Found {
 /** `explain` names the events that selection passed over, as far as this many steps find them. */
 const TRACE_STEPS = 2000
 
-export function matcher(site: Site, pattern: Pattern): Machine<State> {
+export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor): Machine<State> {
   const { budget, trace } = site
   const { consume } = site.settings
   const plan = toPlan(pattern, site.settings)
@@ -31,6 +33,10 @@ export function matcher(site: Site, pattern: Pattern): Machine<State> {
   const timers = new Deadlines(site, trailing || timeouts ? 'deadline' : 'upkeep', onLapse)
   const store = new Store(site, plan, timers)
   const search = new Search(plan, store, accept)
+  const shortcut = isPlain(site, plan) ? shortcutFor({ site, plan, store, keep }) : undefined
+  const countsEvents = isStrict || plan.guards.some(({ adjacent }) => adjacent)
+  const tests = [...parts, ...plan.negations].map(({ test }) => test)
+  const noQueues = [...parts, ...plan.guards.filter(({ marks }) => !marks)].map(() => undefined)
   let found: Found[] = []
 
   function accept(): void {
@@ -143,7 +149,9 @@ export function matcher(site: Site, pattern: Pattern): Machine<State> {
     search.phase++
     for (const [index, slot] of firsts.entries()) {
       // A trailing `not` leaves complete candidates waiting, which bind no beginning.
-      if (before[index] && !slot.reported && isDead(slot)) timeOut(state, before[index], time)
+      if (!before[index] || slot.reported) continue
+      const isOver = !trailing && search.hasLapsed(within, slot)
+      if (isOver || isDead(slot)) timeOut(state, before[index], time)
     }
   }
 
@@ -157,6 +165,10 @@ export function matcher(site: Site, pattern: Pattern): Machine<State> {
   }
 
   function onLapse(state: State, time: number, slot: Slot): void {
+    if (shortcut) {
+      store.dropEvent(state, slot, time)
+      return shortcut.prune(state)
+    }
     const span = parts[slot.queue]!.stage.lapses[slot.lapsed++]!
     if (deferred) return
     store.negates = false
@@ -173,6 +185,8 @@ export function matcher(site: Site, pattern: Pattern): Machine<State> {
         if (begun) timeOut(state, begun, time)
         store.dropEvent(state, first, time)
       }
+      // Events with this same deadline have yet to be reported, so they must not look dead.
+      if (timeouts) search.phase--
     }
     prune(state, mortal, span === within ? 'released' : time)
   }
@@ -199,11 +213,12 @@ export function matcher(site: Site, pattern: Pattern): Machine<State> {
   }
 
   /** Each time a queue doubles, drops what is dead behind a living oldest event. */
-  function sweep(state: State, { queue: index }: Slot): void {
+  function sweep(state: State, { queue: index, time }: Slot): void {
     const queue = state.queues[index]!
     const stage = parts[index]?.stage
     if (queue.size < queue.sweepAt || !stage || !(stage.independent || index === 0)) return
     if (stage.element.kind === 'many' || stage.element.kind === 'all') return
+    prepare(state, time, 1)
     search.steps = 0
     search.maxSteps = budget.max.steps
     try {
@@ -223,8 +238,10 @@ export function matcher(site: Site, pattern: Pattern): Machine<State> {
 
   return {
     reportsWhenEmpty: false,
-    create: (parent) => ({ parent, seq: 0, size: 0, queues: [], probeAt: 0 }),
+    types: trace || countsEvents ? undefined : typesOf(tests),
+    create: (parent) => ({ parent, seq: 0, size: 0, queues: noQueues.slice(), probeAt: 0 }),
     onEvent(state, event, time): void {
+      if (shortcut?.onEvent(state, event, time)) return
       store.admit(state, event, time)
       const { held, completes, guarded } = store
       if (!held && !completes && !guarded && !(isStrict && state.size > 0)) return

@@ -2,6 +2,7 @@ import { from, type OperatorFunction } from 'rxjs'
 import * as cep from 'rxjs-cep'
 import type { Result } from '../oracle/evaluate.js'
 import { type Element, type Event, isNegation, type Limit, type Rule } from '../oracle/rule.js'
+import { hasStepLimits } from './generators.js'
 
 export type Operator = OperatorFunction<Event, Result>
 
@@ -82,9 +83,15 @@ export function line({ events, start, end, timedOut, key, window }: Result): str
   return `${key ?? ''}/${window?.start ?? ''} ${start}-${end} ${bound.join(' ')}${flag}`
 }
 
-/** Lines in order. The rules don't say in what order keys decide when they close together. */
+/**
+ * Lines in order, but for what the rules leave open: the order of keys that close together, and of
+ * timeouts that steps' own limits cause at one instant.
+ */
 export function lines(rule: Rule, results: Result[]): string[] {
-  const byKey = (a: Result, b: Result) =>
-    a.end === b.end ? (a.key ?? '').localeCompare(b.key ?? '') : 0
-  return (rule.deferred ? results.toSorted(byKey) : results).map(line)
+  const isLoose = (rule.emit ?? 'matches') !== 'matches' && hasStepLimits(rule)
+  const label = (result: Result) =>
+    isLoose ? line(result) : rule.deferred ? (result.key ?? '') : ''
+  return results
+    .toSorted((a, b) => (a.end === b.end ? label(a).localeCompare(label(b)) : 0))
+    .map(line)
 }

@@ -147,6 +147,9 @@ function contexts(size: number): fc.Arbitrary<Rule['contexts']> {
     .map(([w, form]) => [[], [], [], [], [partition], [w], [w, partition], [partition, w]][form]!)
 }
 
+export const hasStepLimits = ({ elements }: Pick<Rule, 'elements'>) =>
+  elements.some((e) => (e.within ?? e.innerWithin) !== undefined)
+
 export function rules(shape: Shape): fc.Arbitrary<Rule> {
   const elements = fc
     .array(drafts(shape), { minLength: 1, maxLength: shape.elements })
@@ -158,7 +161,7 @@ export function rules(shape: Shape): fc.Arbitrary<Rule> {
       gap: rarely(6, gap),
       within: shape.within,
       needed: limit(6),
-      emit: rarely(5, fc.constantFrom('timeouts', 'both')),
+      emit: rarely(4, fc.constantFrom('timeouts', 'both')),
       forAll: rarely(3, fc.constantFrom('first', 'last', 'each', 'each')),
       selectors: fc.array(selector, { maxLength: 5 }),
       consume: fc.constantFrom(undefined, 'matched', 'none', 'none', 'everything', 'some', 'uses'),
@@ -176,9 +179,18 @@ export function rules(shape: Shape): fc.Arbitrary<Rule> {
           ? [[name, kind === 'many' && typeof chosen === 'object' ? 'last' : chosen]]
           : []
       })
-      // With a `within` of 0 nothing ever has a chance, and the oracle has no beginning to report.
-      const emit = rule.deferred || (rule.within ?? needed) === 0 ? undefined : rule.emit
-      const isTimed = rule.elements.some((e) => (e.within ?? e.innerWithin) !== undefined)
+      // A limit of 0 is over before its own event, so the oracle has no moment for its timeout.
+      const limits = [
+        rule.within,
+        needed,
+        ...rule.elements.flatMap((e) => [e.within, e.innerWithin]),
+      ]
+      const isTimed = hasStepLimits(rule)
+      // The rules leave open which goes first when a step's limit ties with these deadlines.
+      const canTie =
+        isNegation(rule.elements.at(-1)!) || rule.contexts.some((c) => c.kind === 'session')
+      const emit =
+        rule.deferred || limits.includes(0) || (isTimed && canTie) ? undefined : rule.emit
       const needsLimit = isNegation(rule.elements.at(-1)!) || (emit && !isTimed)
       const some = operands.filter((_, index) => (number >> index) & 1).map(({ name }) => name)
       return {
