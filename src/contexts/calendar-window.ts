@@ -11,6 +11,7 @@ const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const
 type Weekday = (typeof WEEKDAYS)[number]
 type TimeOfDay = `${number}:${number}` | `${number}:${number}:${number}`
 
+/** The options of `calendarWindow`. */
 export type CalendarWindowOptions = {
   /** An IANA name such as `'Europe/Paris'`, or `'UTC'`. The host's zone is never used. */
   readonly zone: string

@@ -5,6 +5,7 @@ import type { Context } from '../engine/operator.js'
 import { checkOptions, toCount } from '../engine/options.js'
 import { type OpenEndedWindow, windowContext, Windows, type WindowsState } from './windows.js'
 
+/** The options of `countWindow`. */
 export interface CountWindowOptions<E> {
   /** How many counted events a window holds. */
   readonly size: number

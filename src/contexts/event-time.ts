@@ -4,6 +4,7 @@ import { type Policy, sealed, wrapper } from '../engine/operator.js'
 import { checkOptions, oneOf, toFunction } from '../engine/options.js'
 import { EventClock, type EventClockOptions } from './event-clock.js'
 
+/** The options of `eventTime`. */
 export interface EventTimeOptions<E> {
   /** How far the clock trails the newest event. Events wait that long, and are put in order. Default: 0. */
   readonly lateness?: Duration

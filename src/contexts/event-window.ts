@@ -10,6 +10,7 @@ import { type OpenEndedWindow, windowContext } from './windows.js'
 type OpenerOperand<E, Opener> =
   Extract<Operand<E>, string> | ((event: E, opener: Opener) => boolean)
 
+/** The options of `eventWindow`. */
 export interface EventWindowOptions<E, Open extends Operand<E> = Operand<E>> {
   /** Opens a window, and is its first event. */
   readonly open: Open
@@ -32,6 +33,7 @@ export interface EventWindowOptions<E, Open extends Operand<E> = Operand<E>> {
   readonly closes?: 'first' | 'last' | 'each'
 }
 
+/** The `window` of a match under `eventWindow`, with the event that opened it. */
 export interface EventWindow<Opener> extends OpenEndedWindow {
   readonly opener: Opener
 }

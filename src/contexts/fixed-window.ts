@@ -5,6 +5,7 @@ import { checkOptions } from '../engine/options.js'
 import { timeWindows } from './time-windows.js'
 import type { TimeWindow } from './windows.js'
 
+/** The options of `fixedWindow`. */
 export interface FixedWindowOptions {
   /** The first instant inside, on the rule's clock. */
   readonly from: number | Date

@@ -6,6 +6,7 @@ import { checkOptions, toFunction } from '../engine/options.js'
 import { identify } from './key.js'
 import { partitions, type PartitionsOptions } from './partitions.js'
 
+/** The options of `partitionBy`. */
 export interface PartitionOptions<E, Key> {
   /** Keys that exist from the start, so that a key which never sends anything is noticed. */
   readonly keys?: Iterable<Key>

@@ -3,6 +3,7 @@ import type { Context } from '../engine/operator.js'
 import { checkOptions } from '../engine/options.js'
 import { type OpenEndedWindow, openedByEvents, windowContext, Windows } from './windows.js'
 
+/** The options of `sessionWindow`. */
 export interface SessionWindowOptions {
   /** The quiet time that ends a session. */
   readonly gap: TimeLimit

@@ -5,6 +5,7 @@ import { grid, toLength } from './grid.js'
 import { timeWindows } from './time-windows.js'
 import type { TimeWindow } from './windows.js'
 
+/** The options of `slidingWindow`. */
 export interface SlidingWindowOptions {
   readonly size: Duration
   /** The time from one start to the next. Above `size`, it leaves gaps. */

@@ -3,6 +3,7 @@ import type { Context } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import { type OpenEndedWindow, openedByEvents, windowContext, Windows } from './windows.js'
 
+/** The options of `stateWindow`. */
 export interface StateWindowOptions<Of> {
   /** The events that tell the state. Others leave it as it is, and take part while it holds. Default: all. */
   readonly of?: Of

@@ -5,6 +5,7 @@ import { grid, toLength } from './grid.js'
 import { timeWindows } from './time-windows.js'
 import type { TimeWindow } from './windows.js'
 
+/** The options of `tumblingWindow`. */
 export interface TumblingWindowOptions {
   readonly size: Duration
   /** How far after the epoch's multiples of `size` the windows start. Default: 0. */

@@ -6,6 +6,7 @@ import { type Period, toBounds } from './period.js'
 /** An answer that admits when the events don't tell. */
 export type Answer = 'yes' | 'no' | 'unknown'
 
+/** The options of `stateOf`. */
 export type StateOptions<E, Value> = {
   readonly timeOf: (event: E) => number | Date
   /** The reading, or the change. Undefined or NaN means that it is not known. */

@@ -12,6 +12,7 @@ type TypeOf<E> = E extends { readonly type: infer Type extends string } ? Type :
 /** The events of the asked types, or all if none is asked for. */
 type Found<E, Type> = [Type] extends [never] ? E : Fitting<E, Type>
 
+/** The options of `eventStore`. */
 export interface EventStoreOptions<E, Key = unknown> {
   readonly timeOf: (event: E) => number | Date
   /** A primitive, a `Date` or an array of those; undefined for an event with no key. */

@@ -6,6 +6,7 @@ import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import { type Firing, intercept, isDerived, witness } from './witness.js'
 
+/** The options of `certainty`. */
 export interface CertaintyOptions<E> {
   /** A raw event's certainty, from 0 to 1; undefined is 1. Default: its `certainty` field. */
   readonly of?: (event: E) => number | undefined

@@ -18,6 +18,7 @@ export interface JournalEntry {
   readonly text: string
 }
 
+/** The options of `journal`. */
 export interface JournalOptions<E> {
   /** Takes each sentence as it is written. */
   readonly print?: (text: string) => void

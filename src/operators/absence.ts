@@ -9,6 +9,7 @@ import { checkOptions, toFunction } from '../engine/options.js'
 import { triggers, type TriggersOptions } from './absence/triggers.js'
 import { wholeWindow } from './absence/whole-window.js'
 
+/** The options of `absence`. */
 export interface AbsenceOptions<E, After, Missing> {
   /** The trigger. */
   readonly after: After

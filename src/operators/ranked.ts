@@ -10,6 +10,7 @@ import type { OneOf } from './common/level.js'
 import type { Controls, Finding } from './custom/definition.js'
 import { describeDefinition } from './custom/machine.js'
 
+/** The options of `ranked`. */
 export type RankedOptions<E, Of> = {
   /** Which events are ranked. Default: all. */
   readonly of?: Of

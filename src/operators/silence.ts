@@ -8,6 +8,7 @@ import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import type { Finding } from './custom/definition.js'
 import { describeDefinition } from './custom/machine.js'
 
+/** The options of `silence`. */
 export interface SilenceOptions<Of> {
   /** Which events are signs of life. Default: all. */
   readonly of?: Of

@@ -11,6 +11,7 @@ import { drop, type Ends, endsOf, extend, type Stretch } from './common/stretch.
 import type { Controls, Finding } from './custom/definition.js'
 import { describeDefinition } from './custom/machine.js'
 
+/** The options of `sustained`. */
 export type SustainedOptions<E, Of> = {
   /** Which events are readings; the others change nothing. Default: all. */
   readonly of?: Of

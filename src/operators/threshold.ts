@@ -22,6 +22,7 @@ type Aggregation<E, Value> =
     }
   | { readonly aggregate: Monoid<Value>; readonly value: (event: E) => NoInfer<Value> }
 
+/** The options of `threshold`. */
 export type ThresholdOptions<E, Of, Value> = {
   /** Which events count. Default: all. */
   readonly of?: Of

@@ -9,6 +9,7 @@ import { drop, type Ends, endsOf, extend, type Stretch } from './common/stretch.
 import type { Controls, Finding } from './custom/definition.js'
 import { describeDefinition } from './custom/machine.js'
 
+/** The options of `trend`. */
 export interface TrendOptions<E, Of> {
   /** Which events count; the others don't break a run. Default: all. */
   readonly of?: Of

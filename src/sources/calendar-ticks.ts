@@ -4,12 +4,14 @@ import { refuse, show } from '../engine/errors.js'
 import { checkOptions } from '../engine/options.js'
 import { toZone } from './zone.js'
 
+/** The event that `calendarTicks` emits. */
 export interface CalendarTick<T extends string = 'tick'> {
   readonly type: T
   /** The moment for which the tick was planned, in ms. */
   readonly time: number
 }
 
+/** The options of `calendarTicks`. */
 export interface CalendarTickOptions<T extends string = 'tick'> {
   /** The zone whose clocks the pattern follows, such as `'Europe/Oslo'`. Default: UTC. */
   readonly zone?: string

@@ -6,6 +6,7 @@ import { CsvReader, type CsvSettings } from './csv-reader.js'
 import { checkSourceOptions, MAX_LENGTH } from './invalid.js'
 import type { InvalidLine, LineFormat } from './line-format.js'
 
+/** The options of `fromCsv` and `fromCsvBlob`. */
 export interface CsvOptions {
   /** Default: whichever of comma, semicolon, tab and bar the header uses. */
   readonly delimiter?: string

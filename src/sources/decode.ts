@@ -3,6 +3,7 @@ import type { Handler } from '../engine/errors.js'
 import { explain, toCheck, type Codec } from './codec.js'
 import { checkSourceOptions, rejectInput } from './invalid.js'
 
+/** The options of `decode`. */
 export interface DecodeOptions<I = unknown> {
   /** Takes each input that the codec refuses. Without it, the first one ends the stream. */
   readonly onInvalid?: Handler<I>

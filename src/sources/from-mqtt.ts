@@ -26,6 +26,7 @@ export interface MqttClientLike {
   removeListener(event: 'connect' | 'end', listener: () => void): unknown
 }
 
+/** A decoded message, with the topic that it came on. */
 export interface MqttMessage<A> {
   readonly topic: string
   readonly value: A
@@ -33,6 +34,7 @@ export interface MqttMessage<A> {
   readonly retained: boolean
 }
 
+/** The options of `fromMqtt`. */
 export interface MqttOptions extends MessageOptions<{
   readonly topic: string
   readonly text: string

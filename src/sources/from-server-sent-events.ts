@@ -12,6 +12,7 @@ import {
   type ReconnectOptions,
 } from './reconnect.js'
 
+/** The options of `fromServerSentEvents`. */
 export interface ServerSentEventsOptions
   extends MessageOptions<{ readonly type: string; readonly text: string }>, ReconnectOptions {
   /** The names of the events to read. Default: all. An event without a name is called `'message'`. */

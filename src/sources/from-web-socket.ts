@@ -23,6 +23,7 @@ export interface WebSocketLike {
   addEventListener(type: 'close', listener: (event: { code: number; reason: string }) => void): void
 }
 
+/** The options of `fromWebSocket`. */
 export interface WebSocketOptions
   extends MessageOptions<{ readonly text: string }>, ReconnectOptions {
   /** The constructor to use, such as that of the `ws` package. Default: the global one. */

@@ -3,6 +3,7 @@ import { checkSourceOptions } from './invalid.js'
 import type { InvalidLine, LineFormat } from './line-format.js'
 import { MessageDecoder, type MessageOptions } from './message.js'
 
+/** The options of `fromJsonLines`. */
 export type JsonLinesOptions = Omit<MessageOptions<InvalidLine>, 'format'>
 
 export function jsonLines<A>(

@@ -3,6 +3,7 @@ import { checkOptions, oneOf } from '../engine/options.js'
 
 type Mark = '.' | ','
 
+/** The options of `numberFromText`. */
 export interface NumberOptions {
   /** The decimal mark; the other one then groups digits. Default: what the number or its file shows. */
   readonly decimal?: Mark | undefined

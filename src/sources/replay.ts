@@ -14,6 +14,7 @@ import { guarded } from './guarded.js'
 import { checkSourceOptions, rejectInput } from './invalid.js'
 import { LONGEST_TIMER } from './reconnect.js'
 
+/** The options of `replay`. */
 export interface ReplayOptions<E> {
   readonly timeOf: (event: E) => number | Date
   /**

@@ -5,6 +5,7 @@ import { finiteCodec, toAscii } from './number-from-text.js'
 import { commonSpellings, readSpelt, statedSpelling } from './time-formats.js'
 import { toZone } from './zone.js'
 
+/** The options of `timeFromText`. */
 export interface TimeOptions {
   /** How times are written: one of these names, or a pattern such as `'DD/MM/YYYY HH:mm'`. */
   readonly format?:

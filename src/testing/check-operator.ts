@@ -6,6 +6,7 @@ import { describeError } from './compare.js'
 import { type Sample, STOCK_CHECKS, type StockCheck } from './stock-checks.js'
 import { inTrial } from './trial.js'
 
+/** The options of `checkOperator`. */
 export interface CheckOptions {
   /** The time between sample events, and before the first. Default: 1 ms. */
   readonly every?: Duration

@@ -24,6 +24,7 @@ export interface Diagram<A> {
   readonly error?: unknown
 }
 
+/** The options of `diagram`. */
 export interface DiagramOptions<E> extends TimelineOptions {
   readonly title?: string
   /** What to call an event in the legend. Default: its `type`. */
@@ -92,7 +93,9 @@ export function diagram<E, A>(
   })
   if (end?.failed) legend.push(`# = ${oneLine(describeError(end.error), 160)}`)
 
-  const numbers = Array.from('123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ').filter(
+  // Among events that are digits, a numbered output would read as a value.
+  const digits = letters.some((letter) => /\d/.test(letter)) ? '' : '123456789'
+  const numbers = Array.from(`${digits}ABCDEFGHIJKLMNOPQRSTUVWXYZ`).filter(
     (n) => !letters.includes(n),
   )
   const isEvent = (value: unknown): boolean => events.some(([, event]) => event === value)

@@ -7,6 +7,7 @@ import { inVirtualTime } from './virtual-time.js'
 /** Events with the times at which they arrive, in order of arrival. */
 export type Arrivals<E> = Iterable<readonly [time: Duration, event: E]>
 
+/** The options of `timeline`. */
 export interface TimelineOptions {
   /** When the subscription begins. Default: 0. */
   readonly from?: Duration

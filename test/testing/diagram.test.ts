@@ -19,6 +19,11 @@ describe('as text', () => {
     ])
   })
 
+  test('names outputs by letter where the events are digits', () => {
+    const rule = cep.sequence<Marble, { a: '3'; b: '7' }>({ a: '3', b: '7' })
+    expect(lines(diagram(rule, '3-7').text)).toEqual(['source  3-7', 'output  --A', '  A     3-7'])
+  })
+
   test('marks them for a derived output too', () => {
     const rule = detect(
       pair,

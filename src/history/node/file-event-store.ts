@@ -5,11 +5,13 @@ import { oneOf } from '../../engine/options.js'
 import { type EventStore, type EventStoreOptions, toArchive, toStore } from '../store.js'
 import { LogFile } from './log-file.js'
 
+/** The options of `fileEventStore`. */
 export interface FileEventStoreOptions<E, Key = unknown> extends EventStoreOptions<E, Key> {
   /** Waits for the disk after each event, so that it survives a power cut too. Default: false. */
   readonly flush?: boolean
 }
 
+/** An event store that is kept in a file. */
 export interface FileEventStore<E, Key = unknown> extends EventStore<E, Key> {
   /** Rewrites the file without the expired events. It also happens unasked, once most have expired. */
   readonly compact: () => void
