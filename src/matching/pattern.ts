@@ -9,6 +9,7 @@ import { toOperator } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
 import { matcher } from './matcher.js'
 import { type Condition, type Element, type Gap, isNegation, type Pattern } from './plan.js'
+import type { ShortcutFor } from './shortcut.js'
 
 export interface ElementOptions {
   readonly where?: Condition | undefined
@@ -94,6 +95,7 @@ export function matching<E, A>(
   operator: string,
   structure: unknown,
   pattern: Pattern,
+  shortcut: ShortcutFor,
 ): OperatorFunction<E, A> {
   const steps = pattern.elements.filter((element) => !isNegation(element))
   const names = steps.flatMap(({ operands }) => operands.map(([name]) => name))
@@ -120,6 +122,9 @@ export function matching<E, A>(
 
   const policies = ['select', 'consume', 'deferred']
   return toOperator(
-    describePattern(operator, structure, (site) => matcher(site, pattern), { policies, check }),
+    describePattern(operator, structure, (site) => matcher(site, pattern, shortcut), {
+      policies,
+      check,
+    }),
   )
 }

@@ -72,6 +72,16 @@ export function at(queue: Queue | undefined, seq: number): Slot | undefined {
   return slot?.seq === seq ? slot : undefined
 }
 
+/** Makes `seq` the limit of the slots that have none. True if there were any. */
+export function mark(queue: Queue | undefined, seq: number): boolean {
+  if (last(queue)?.limit !== NEVER) return false
+  const { slots, head } = queue!
+  for (let index = slots.length; index-- > head && slots[index]!.limit === NEVER;) {
+    slots[index]!.limit = seq
+  }
+  return true
+}
+
 export function remove(queue: Queue, slot: Slot): void {
   const { slots } = queue
   slot.removed = true

@@ -4,7 +4,7 @@ import type { Site } from '../engine/machine.js'
 import { fits } from '../engine/operand.js'
 import type { Scope } from '../engine/trace.js'
 import type { Guard, Part, Plan, Stage } from './plan.js'
-import { createQueue, first, last, NEVER, type Queue, remove, type Slot } from './queue.js'
+import { createQueue, first, last, mark, NEVER, type Queue, remove, type Slot } from './queue.js'
 
 export interface State extends Scope {
   /** The `seq` of the latest event. */
@@ -62,6 +62,18 @@ export class Store {
       else trace?.(state, { kind: 'unused', event, operand: part.name, reason: 'unawaited' })
     }
     if (!fitted) trace?.(state, { kind: 'unfitted', event })
+  }
+
+  /** Queues the latest event. The budget has counted it, at its first slot: `twin`, if it has one. */
+  add(state: State, index: number, event: unknown, time: number, twin: Slot | undefined): Slot {
+    const slot = this.#slot(state, index, event, time)
+    if (twin) (slot.twins = twin.twins ??= [twin]).push(slot)
+    const queue = state.queues[index]
+    if (!queue) state.queues[index] = createQueue([slot])
+    else if (queue.size++ === 0) queue.slots = [slot]
+    else queue.slots.push(slot)
+    if (index < this.plan.parts.length) state.size++
+    return slot
   }
 
   /** Sets the timer for the slot's next time limit, if it has one. */
@@ -139,10 +151,9 @@ export class Store {
   #take(state: State, { index, passing, stage }: Part): void {
     if (passing) {
       // Not held, so a full budget never keeps a match from draining it.
-      passing.slots[0] = this.#slot(state, index)
+      passing.slots[0] = this.#slot(state, index, this.#event, this.#time)
       passing.size = 1
-    } else if (this.#hold(state, index)) state.size++
-    else return
+    } else if (!this.#hold(state, index)) return
     if (!stage.next) this.completes = true
   }
 
@@ -151,10 +162,7 @@ export class Store {
     for (const source of guard.sources) {
       const queue = state.queues[source]
       newest = Math.max(newest, last(queue)?.seq ?? 0)
-      if (!guard.marks || !queue) continue
-      for (let i = queue.slots.length; i-- > queue.head && queue.slots[i]!.limit === NEVER;) {
-        queue.slots[i]!.limit = state.seq
-      }
+      if (guard.marks) mark(queue, state.seq)
     }
     if (newest === 0 || (guard.adjacent && newest < state.seq - 1)) return
     this.guarded = true
@@ -166,21 +174,17 @@ export class Store {
   #hold(state: State, index: number): boolean {
     const { held } = this
     if (!held && (this.#refused ||= !this.site.budget.hold(this.#event))) return false
-    const slot = (this.held = this.#slot(state, index))
-    if (held) (slot.twins = held.twins ??= [held]).push(slot)
-    const queue = state.queues[index]
-    if (!queue) state.queues[index] = createQueue([slot])
-    else if (queue.size++ === 0) queue.slots = [slot]
-    else queue.slots.push(slot)
+    this.held = this.add(state, index, this.#event, this.#time, held)
     return true
   }
 
-  #slot(state: State, queue: number): Slot {
+  #slot(state: State, queue: number, event: unknown, time: number): Slot {
+    const { startOf } = this.site
     return {
-      event: this.#event,
+      event,
       seq: state.seq,
-      start: this.site.startOf?.(this.#event) ?? this.#time,
-      time: this.#time,
+      start: startOf ? startOf(event) : time,
+      time,
       queue,
       limit: NEVER,
       uses: 0,

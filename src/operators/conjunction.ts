@@ -3,9 +3,11 @@ import { type TimeLimit, toSpan } from '../engine/duration.js'
 import type { Match } from '../engine/match.js'
 import type { Bound, Operand } from '../engine/operand.js'
 import { checkOptions } from '../engine/options.js'
+import { group } from '../matching/group.js'
 import { matching, toElement } from '../matching/pattern.js'
 import type { Condition } from '../matching/plan.js'
 
+/** The options of `conjunction`. */
 export interface ConjunctionOptions<Events> {
   /** The limit on the span from the first event to the last. Default: none. */
   readonly within?: TimeLimit
@@ -40,5 +42,6 @@ export function conjunction<E, const Operands extends Record<string, Operand<E>>
       within: toSpan(within, 'conjunction: within'),
       emit: 'matches',
     },
+    group,
   )
 }

@@ -4,12 +4,14 @@ import { refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
 import type { Bound, Operand } from '../engine/operand.js'
 import { checkOptions, oneOf } from '../engine/options.js'
+import { chain } from '../matching/chain.js'
 import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
 import { type Element, type Gap, isNegation } from '../matching/plan.js'
 import type { SequenceBuilder } from './sequence-builder.js'
 
 type Emit = 'matches' | 'timeouts' | 'both'
 
+/** The options of `sequence`. */
 export interface SequenceOptions<Emits extends Emit = Emit> {
   /** The limit on the span from the first event to the last. Default: none. */
   readonly within?: TimeLimit
@@ -92,6 +94,7 @@ export function sequence(
       within: span,
       emit: oneOf(emit, 'sequence: emit', ['matches', 'timeouts', 'both']),
     },
+    chain,
   )
 }
 
