@@ -113,7 +113,11 @@ describe('phase 2, assignment', () => {
   test('a manual store is sent the best 5, and chooses among them', () => {
     const choices = [said('choice', 2 * MIN + 1, 1, 'a'), said('choice', 3 * MIN - 1, 1, 'g')]
     expect(run([...auction, ...choices], types, rankings)).toMatchObject([
-      { type: 'shortlist', at: 2 * MIN, bids: [...'bfdcg'].map((driver) => ({ driver })) },
+      {
+        type: 'shortlist',
+        at: 2 * MIN,
+        bids: ['b', 'f', 'd', 'c', 'g'].map((driver) => ({ driver })),
+      },
       { type: 'assignment', at: 3 * MIN - 1, driver: 'g', pickupBy: 7 + 10 * MIN },
     ])
   })

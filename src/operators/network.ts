@@ -47,6 +47,11 @@ export function network<E, Rules>(
       // Other rules may hold the match, so the contexts outside must annotate a copy.
       site.out.emit(scope, { rule: name, event, time: stamp.time }, { ...stamp }),
     )
-  const wiring = plan.map(({ rule: _, ...wires }) => wires)
+  const wiring = plan.map(({ name, readsSource, inputs, isOutput }) => ({
+    name,
+    readsSource,
+    inputs,
+    isOutput,
+  }))
   return toOperator(describePattern('network', wiring, compile, traitsOf(plan)))
 }

@@ -76,21 +76,21 @@ test('outputs leaves only the named rules', () => {
 })
 
 test('an unknown input, output or event type does not compile', () => {
-  // @ts-expect-error: no such rule
   orders$.pipe(
     network((n) =>
       n.rule(
         'a',
+        // @ts-expect-error: no such rule
         'sauce',
         map(() => 1),
       ),
     ),
   )
-  // @ts-expect-error: a rule can't read itself
   orders$.pipe(
     network((n) =>
       n.rule(
         'a',
+        // @ts-expect-error: a rule can't read itself
         'a',
         map(() => 1),
       ),
