@@ -1,5 +1,6 @@
 // Exists only for the compiler: a private member can't be imitated by shape, and a spread drops it.
 declare class Own {
+  // oxlint-disable-next-line no-unused-private-class-members
   private readonly own: never
 }
 
@@ -7,6 +8,7 @@ declare class Own {
 export interface Match<Events = unknown> extends Own {
   /** The events behind it, by operand name. */
   readonly events: Events
+  /** When the situation began. */
   readonly start: number
   /** The time of its last event, or of the deadline that decided it. */
   readonly end: number
