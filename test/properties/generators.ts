@@ -244,3 +244,38 @@ export const denseRule = rules({
   odds: 2,
   within: rarely(2, limit(9)),
 })
+
+/** Two or three single steps or operands with no condition, which the engine has shortcuts for. */
+export const simpleRule: fc.Arbitrary<Rule> = fc
+  .record({
+    tests: fc.oneof(
+      { weight: 3, arbitrary: fc.shuffledSubarray<Operand>(['a', 'b', 'c'], { minLength: 2 }) },
+      { weight: 1, arbitrary: fc.array(operand, { minLength: 2, maxLength: 3 }) },
+    ),
+    isOrdered: fc.constantFrom(true, true, false),
+    gap: rarely(4, gap),
+    within: limit(24),
+    select: rarely(3, fc.array(selector, { minLength: 3, maxLength: 3 })),
+    consume: rarely(
+      3,
+      fc.constantFrom<Rule['consume']>('none', 'everything', ['s0'], ['s1'], { uses: 2 }),
+    ),
+    contexts: fc.constantFrom<Rule['contexts']>(
+      [{ kind: 'partition' }],
+      [{ kind: 'partition' }],
+      [],
+    ),
+  })
+  .map(({ tests, isOrdered, select, ...rule }) => {
+    const named = tests.map((test, index) => [`s${index}`, test] as const)
+    return {
+      ...rule,
+      elements: isOrdered
+        ? named.map(([name, test]) => ({ kind: 'step', operands: { [name]: test } }))
+        : [{ kind: 'all', operands: Object.fromEntries(named) }],
+      select: select && Object.fromEntries(named.map(([name], index) => [name, select[index]!])),
+    }
+  })
+
+/** The same with no `within`, so that events wait for ever and need no timer. */
+export const endlessRule = simpleRule.map((rule): Rule => ({ ...rule, within: undefined }))
