@@ -2,10 +2,11 @@
 import { parseArgs } from 'node:util'
 import * as t from 'io-ts'
 import { map, tap, type Observable } from 'rxjs'
-import { detect, eventTime, inclusive, numberFromText, sustained, timeFromText } from 'rxjs-cep'
+import { detect, eventTime, numberFromText, timeFromText } from 'rxjs-cep'
 import type { NumberOptions, TimeOptions } from 'rxjs-cep'
 import { fromCsv } from 'rxjs-cep/node'
 import { Progress } from './progress.js'
+import { overheating, type Reading } from './rule.js'
 
 const USAGE = `Usage: npm run -s example:sensors -- FILE.csv [options]
 
@@ -17,18 +18,12 @@ FILE.csv has the columns timestamp and value. Write - to read standard input.
   --disambiguation WHICH  earlier or later, for a time that a change of the clocks repeats
   --decimal MARK          . or ,`
 
-interface Reading {
-  readonly timestamp: number
-  readonly value: number
-}
-
 function findAlarms(readings: Observable<Reading>, progress: Progress): Observable<string> {
   const iso = (time: number): string => new Date(time).toISOString()
   return readings.pipe(
     tap(() => progress.count()),
     detect(
-      // Readings come on a five-minute grid, so the one at exactly 30 minutes still has a say.
-      sustained({ when: (reading) => reading.value > 100, for: inclusive('30m') }),
+      overheating(),
       eventTime((reading) => reading.timestamp, {
         lateness: '1h',
         maxJump: '1d',

@@ -3,6 +3,11 @@ import { concatWith, from, NEVER } from 'rxjs'
 import { checkpoint, monitor, resume } from 'rxjs-cep'
 import { timeline } from 'rxjs-cep/testing'
 import { describe, expect, it } from 'vitest'
+import * as contextExports from '../../src/contexts/index.js'
+import type { Description } from '../../src/engine/description.js'
+import { describe as descriptionOf } from '../../src/engine/operator.js'
+import * as operatorExports from '../../src/operators/index.js'
+import * as policyExports from '../../src/policies/index.js'
 import { clocks, contexts, type Event, patterns, type Rule, toEvents } from './rules.js'
 import { collect, listed, type MemoryStore, memoryStore, withoutIds } from './support.js'
 
@@ -18,6 +23,22 @@ const saved = (rule: Rule, store: MemoryStore, options?: { atEnd: 'pause' }) =>
   checkpoint<Event, unknown>(store, options)(rule)
 
 const clockList = Object.values(clocks)
+
+it('leaves out no pattern, context or policy that the library exports', () => {
+  const namesIn = ({ name, inner }: Description): string[] => [name, ...inner.flatMap(namesIn)]
+  const rules = [
+    ...Object.values(patterns),
+    ...Object.values(contexts).map((context) => clocks.reordered(context(patterns.sequence!))),
+  ]
+  const used = new Set(rules.flatMap((rule) => namesIn(descriptionOf(rule, 'test'))))
+  const exported = Object.keys({ ...operatorExports, ...contextExports, ...policyExports })
+  // These three are used too, but leave no name in a rule.
+  expect(exported.filter((name) => !used.has(name)).sort()).toEqual([
+    'definePattern',
+    'detect',
+    'inclusive',
+  ])
+})
 
 describe.each(Object.entries(patterns))('%s', (_, pattern) => {
   it('gives the uninterrupted output in every context, restarted after every event', () => {

@@ -116,6 +116,26 @@ export const patterns: Record<string, Rule> = {
       cep.certaintyOf(first),
     ]),
   ),
+  'network with only and outputs': cep.network((n) =>
+    n
+      .rule('high', 'source', cep.only(high))
+      .rule(
+        'late',
+        'source',
+        detect(
+          unanswered,
+          cep.occursAt((match) => match.end + 2),
+        ),
+      )
+      .rule('busy', ['high', 'late'], cep.threshold({ over: 10, atLeast: 2, emit: 'each' }))
+      .outputs('busy'),
+  ),
+  intervals: detect(
+    both,
+    cep.occursAt('interval'),
+    andThen(cep.sequence({ first: () => true, second: () => true })),
+  ),
+  limits: detect(pair, consume('none'), cep.limits({ events: 3, onOverflow() {} })),
 }
 
 const tumbling = cep.tumblingWindow<Event>({ size: 12 })
