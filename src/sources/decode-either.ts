@@ -1,4 +1,5 @@
-import { left, right, type Either } from '#fp/Either'
+import type { Either } from 'fp-ts/lib/Either.js'
+import { left, right } from '#fp/Either'
 import { map, type OperatorFunction } from 'rxjs'
 import { CepError } from '../engine/errors.js'
 import { explain, toCheck, type Codec } from './codec.js'
