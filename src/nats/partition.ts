@@ -110,7 +110,9 @@ export class Partition {
       this.#work = { processor, reader }
       shift.report({ kind: 'acquired', partition, sequence: saved })
 
-      for (let saveAt = Date.now() + saveEvery, isLast = false; !isLast;) {
+      // Partitions taken together must not all save together, which could hold up the lease.
+      let saveAt = Date.now() + saveEvery * (1 - Math.random() / 2)
+      for (let isLast = false; !isLast;) {
         await guard()
         const count = await reader.pull(batch, signal, take)
         await outbox.drain()
