@@ -121,6 +121,11 @@ const TABLE: Record<string, Row | Row[]> = {
   derive: (spy) => detect(overdue(), cep.derive(spy((match: cep.Match) => match.time))),
   andThen: (spy) => detect(overdue(), cep.andThen(cep.silence({ of: spy(() => true), for: 2 }))),
   only: (spy) => cep.only(spy(isA)),
+  activeAlarms: (spy) =>
+    rxjs.pipe(
+      rxjs.map((e: Event) => ({ id: e.id, state: isA(e) ? 'raised' : 'cleared' }) as const),
+      cep.activeAlarms({ by: spy((alarm: { id: number }) => alarm.id) }),
+    ),
   network: (spy) =>
     cep.network((net) =>
       net

@@ -1,6 +1,6 @@
 import type { Limits } from '../engine/budget.js'
 import type { Policy } from '../engine/operator.js'
-import { checkOptions, toCount } from '../engine/options.js'
+import { checkOptions, toCount, toFunction } from '../engine/options.js'
 import { setting } from './setting.js'
 
 /**
@@ -17,6 +17,7 @@ export function limits<E>(options: Limits<E>): Policy<E> {
   for (const name of ['events', 'keys', 'windows', 'steps'] as const) {
     toCount(options[name] ?? Infinity, `limits: ${name}`)
   }
+  if (options.onOverflow !== undefined) toFunction(options.onOverflow, 'limits: onOverflow')
   // Limits are no part of the rule's structure: a checkpoint outlives a change of them.
   return setting('limits', undefined, options as Limits<unknown>)
 }

@@ -18,7 +18,9 @@ export type Selection<E> =
   | { readonly lowest: Ranking<E>; readonly highest?: never; readonly take?: number }
 
 type Selections<Events> = {
-  readonly [Name in keyof Events]?: Selection<NonNullable<Events[Name]>>
+  readonly [Name in keyof Events]?: NonNullable<Events[Name]> extends readonly unknown[]
+    ? 'first' | 'last' | 'each'
+    : Selection<NonNullable<Events[Name]>>
 }
 
 /**

@@ -1,0 +1,54 @@
+/** Runs every row of the manual's tables whose last columns are Rule, Input and Matches. */
+import { readFileSync } from 'node:fs'
+import { compileFunction } from 'node:vm'
+import * as cep from 'rxjs-cep'
+import { describe, expect, test } from 'vitest'
+import { type Letter, outputs, type Rule } from './support/draws.js'
+
+type Output = cep.Match<Record<string, Letter | Letter[]>> & { timedOut?: boolean }
+
+function examplesIn(page: string): string[][] {
+  const tables = readFileSync(new URL(`../../docs/${page}`, import.meta.url), 'utf8').split('\n\n')
+  return tables.flatMap((table) => {
+    const [header, , ...rows] = table
+      .trim()
+      .split('\n')
+      .map((row) =>
+        row
+          .split('|')
+          .slice(-4, -1)
+          .map((cell) => cell.trim()),
+      )
+    return header!.join() === 'Rule,Input,Matches' ? rows : []
+  })
+}
+
+function toEvent(word: string) {
+  const [, type, at, v] = /^([a-z])(\d+)(?:=(\d+))?$/.exec(word)!
+  return { type: type!, at: Number(at), v: Number(v) }
+}
+
+function written({ events, end, timedOut }: Output): string {
+  const name = ({ type, at }: Letter) => `${type}${at}`
+  const bound = Object.values(events)
+  const words = bound.map((one) =>
+    Array.isArray(one) ? `[${one.map(name).join(' ')}]` : name(one),
+  )
+  if (timedOut) words.unshift('timeout')
+  if (bound.flat().every(({ at }) => at < end)) words.push(`@${end}`)
+  return words.join(' ')
+}
+
+describe.each(['semantics.md', 'policies.md', 'coming-from.md'])('%s', (page) => {
+  const examples = examplesIn(page)
+
+  test('has examples', () => expect(examples.length).toBeGreaterThan(4))
+
+  test.each(examples)('%s on %s', (code, input, matches) => {
+    const body = `return detect(${code.slice(1, -1)}, eventTime((e) => e.at, { atEnd: 'expire' }))`
+    const rule = compileFunction(body, Object.keys(cep))(...Object.values(cep)) as Rule<Output>
+    expect(outputs(rule, input.split(' ').map(toEvent)).map(written).join('; ') || 'none').toBe(
+      matches,
+    )
+  })
+})
