@@ -1,0 +1,23 @@
+import { fromEvent, map, merge, type Observable, tap } from 'rxjs'
+import { byId } from './dom.js'
+
+const KEY = 'rxjs-cep theme'
+
+/** Follows the system's light or dark until the button overrides it. Emits on each change. */
+export function followTheme(): Observable<void> {
+  const { dataset } = document.documentElement
+  const dark = matchMedia('(prefers-color-scheme: dark)')
+  const apply = (): void => {
+    dataset.theme = sessionStorage.getItem(KEY) ?? (dark.matches ? 'dark' : 'light')
+  }
+  const flip = (): void => sessionStorage.setItem(KEY, dataset.theme === 'dark' ? 'light' : 'dark')
+  apply()
+  return merge(fromEvent(dark, 'change'), fromEvent(byId('theme'), 'click').pipe(tap(flip))).pipe(
+    map(apply),
+  )
+}
+
+/** A colour of the style sheet, for drawing on a canvas. */
+export function colour(name: string): string {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`)
+}
