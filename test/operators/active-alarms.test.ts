@@ -1,0 +1,156 @@
+import fc from 'fast-check'
+import { type Observable, of, pipe } from 'rxjs'
+import { expect, test } from 'vitest'
+import { activeAlarms, detect, partitionBy, silence } from 'rxjs-cep'
+import { checkOperator, marbles, timeline } from 'rxjs-cep/testing'
+
+const raised = (key: unknown, more = {}) => ({ state: 'raised' as const, key, ...more })
+const cleared = (key: unknown, more = {}) => ({ state: 'cleared' as const, key, ...more })
+
+const [A, B, a, b] = [raised(1), raised(2), cleared(1), cleared(2)]
+
+test('starts empty, lists what is raised, and completes with the source', () => {
+  marbles(({ hot, expectObservable, expectSubscriptions }) => {
+    const source = hot('--A--B--a--b-|', { A, B, a, b })
+    const expected = '  0-1--2--3--0-|'
+    expectObservable(source.pipe(activeAlarms())).toBe(expected, {
+      0: [],
+      1: [A],
+      2: [A, B],
+      3: [B],
+    })
+    expectSubscriptions(source.subscriptions).toBe('^------------!')
+  })
+})
+
+test('a repeat keeps its place, and an alarm raised anew goes last', () => {
+  const R = raised(1, { repeat: true })
+  marbles(({ hot, expectObservable }) => {
+    const source = hot('-A-B-R-a-A', { A, B, R, a })
+    const expected = '  01-2-3-4-5'
+    expectObservable(source.pipe(activeAlarms())).toBe(expected, {
+      0: [],
+      1: [A],
+      2: [A, B],
+      3: [R, B],
+      4: [B],
+      5: [B, A],
+    })
+  })
+})
+
+test('clearing what is not raised emits nothing', () => {
+  marbles(({ hot, expectObservable }) => {
+    const source = hot('-a-A-b-a-a-|', { A, a, b })
+    const expected = '  0--1---0---|'
+    expectObservable(source.pipe(activeAlarms())).toBe(expected, { 0: [], 1: [A] })
+  })
+})
+
+test('tells alarms apart by key and category, by value', () => {
+  const N = raised(['pump', 1], { category: 'north' })
+  const S = raised(['pump', 1], { category: 'south' })
+  const T = raised(['pump', '1'], { category: 'north' })
+  const n = cleared(['pump', 1], { category: 'north' })
+  marbles(({ hot, expectObservable }) => {
+    const source = hot('-N-S-T-n', { N, S, T, n })
+    const expected = '  01-2-3-4'
+    expectObservable(source.pipe(activeAlarms())).toBe(expected, {
+      0: [],
+      1: [N],
+      2: [N, S],
+      3: [N, S, T],
+      4: [S, T],
+    })
+  })
+})
+
+test('`by` keeps the alarms of two rules apart', () => {
+  const H = { state: 'raised', key: 1, rule: 'hot' } as const
+  const Q = { ...H, rule: 'quiet' } as const
+  const h = { ...H, state: 'cleared' } as const
+  marbles(({ hot, expectObservable }) => {
+    const source = hot<typeof H | typeof Q | typeof h>('-H-Q-h', { H, Q, h })
+    const lists = source.pipe(activeAlarms({ by: ({ rule, key }) => [rule, key] }))
+    expectObservable(lists).toBe('01-2-3', { 0: [], 1: [H], 2: [H, Q], 3: [Q] })
+  })
+})
+
+test('each subscriber starts with an empty list', () => {
+  marbles(({ hot, expectObservable }) => {
+    const lists = hot('-A---B-a', { A, B, a }).pipe(activeAlarms())
+    expectObservable(lists).toBe('01---2-3', { 0: [], 1: [A], 2: [A, B], 3: [B] })
+    expectObservable(lists, '---^').toBe('---0-3--', { 0: [], 3: [B] })
+  })
+})
+
+test('follows a rule, with keys and without', () => {
+  type Beat = { host: string }
+  const quiet = silence<Beat>({ for: 5, emit: 'changes' })
+  const perHost = detect(
+    quiet,
+    partitionBy((e) => e.host),
+  )
+  const beats: [number, Beat][] = [
+    [1, { host: 'x' }],
+    [2, { host: 'y' }],
+    [9, { host: 'x' }],
+  ]
+  const keyed = timeline(pipe(perHost, activeAlarms()), beats, { until: 12 })
+  expect(keyed.map(([time, list]) => `${time}:${list.map(({ key }) => key).join()}`)).toEqual([
+    '0:',
+    '6:x',
+    '7:x,y',
+    '9:y',
+  ])
+  const whole = timeline(pipe(quiet, activeAlarms()), beats, { until: 12 })
+  expect(whole.map(([time, list]) => `${time}:${list.length}`)).toEqual(['0:0', '7:1', '9:0'])
+})
+
+test('ends with the last match of each key whose last match is raised', () => {
+  const alarm = fc.record({ key: fc.nat(4), state: fc.constantFrom('raised', 'cleared') })
+  fc.assert(
+    fc.property(fc.array(alarm, { maxLength: 30 }), (alarms) => {
+      const lastOf = (key: number) => alarms.findLast((other) => other.key === key)
+      const since = (key: number) => {
+        const end = alarms.findLastIndex((other) => other.key === key && other.state === 'cleared')
+        return alarms.findIndex((other, index) => other.key === key && index > end)
+      }
+      const keys = [0, 1, 2, 3, 4].filter((key) => lastOf(key)?.state === 'raised')
+      const expected = keys.sort((x, y) => since(x) - since(y)).map(lastOf)
+      let last: readonly unknown[] | undefined
+      of(...alarms)
+        .pipe(activeAlarms())
+        .subscribe((list) => (last = list))
+      expect(last?.map((one) => alarms.indexOf(one as never))).toEqual(
+        expected.map((one) => alarms.indexOf(one!)),
+      )
+    }),
+    { seed: 8, numRuns: 300 },
+  )
+})
+
+test.each([
+  ['a match with no state', { key: 1 }, /state is neither 'raised' nor 'cleared'/],
+  ['null', null, /state is neither 'raised' nor 'cleared'/],
+  ['an object as key', raised({ id: 1 }), /by gave .*Return a primitive/],
+])('fails on %s', (_, x, message) => {
+  marbles(({ hot, expectObservable, expectSubscriptions }) => {
+    const source = hot<unknown>('-A-x-B-|', { A, B, x })
+    const lists = (source as Observable<typeof A>).pipe(activeAlarms())
+    expectObservable(lists).toBe('01-#', { 0: [], 1: [A] }, { code: 'invalid' })
+    expectSubscriptions(source.subscriptions).toBe('^--!')
+  })
+  expect(() => timeline(activeAlarms(), [[0, x as never]])).toThrow(message)
+})
+
+test('passes the stock checks', () => {
+  checkOperator(activeAlarms(), [A, B, a, b])
+})
+
+test.each([
+  [{ by: 'key' }, /by is "key"/],
+  [{ key: () => 1 }, /activeAlarms.*key/],
+])('refuses %j', (options, message) => {
+  expect(() => activeAlarms(options as never)).toThrow(message)
+})
