@@ -7,6 +7,8 @@ export interface Sample {
   /** The line of its opening fence. */
   readonly line: number
   readonly extension: 'ts' | 'tsx'
+  /** The file name that a comment on its first line gives it. */
+  readonly name: string | undefined
   readonly code: string
   /** What the page says it prints. */
   readonly output: string | undefined
@@ -31,7 +33,8 @@ export function samplesIn(page: string, markdown: string): Sample[] {
     const extension = /^tsx?\b/.exec(info)?.[0] as Sample['extension'] | undefined
     const next = blocks[index + 1]
     const output = next?.info === 'text output' ? next.text : undefined
-    return extension ? [{ page, line, extension, code: text, output }] : []
+    const name = /^\/\/ ([\w.-]+\.tsx?)\n/.exec(text)?.[1]
+    return extension ? [{ page, line, extension, name, code: text, output }] : []
   })
 }
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
-import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { build } from 'esbuild'
@@ -10,28 +10,36 @@ import type { Sample } from './markdown.js'
 
 export const root = fileURLToPath(new URL('../..', import.meta.url))
 
-/** A scratch project in which each sample is a module, and 'rxjs-cep' is this checkout's source. */
+/**
+ * A scratch project in which each sample is a module, and 'rxjs-cep' is this checkout's source.
+ * Each page has a folder, so that its samples can import those that have a name.
+ */
 export function workshop(samples: readonly Sample[]) {
   const folder = mkdtempSync(join(tmpdir(), 'rxjs-cep-samples-'))
-  const fileOf = (sample: Sample) => join(folder, `${samples.indexOf(sample)}.${sample.extension}`)
+  const fileOf = (sample: Sample) =>
+    join(folder, sample.page, sample.name ?? `${sample.line}.${sample.extension}`)
   const tsconfig = join(folder, 'tsconfig.json')
   const config = {
     extends: join(root, 'tsconfig.json'),
     compilerOptions: { jsx: 'react-jsx' },
-    include: ['*'],
+    include: ['**/*', join(root, 'test/docs/angular.d.ts')],
   }
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction')
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }')
   writeFileSync(tsconfig, JSON.stringify(config))
-  for (const sample of samples) writeFileSync(fileOf(sample), sample.code)
+  for (const sample of samples) {
+    mkdirSync(dirname(fileOf(sample)), { recursive: true })
+    writeFileSync(fileOf(sample), sample.code, { flag: 'wx' })
+  }
   const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, folder, {}, tsconfig)
-  const program = ts.createProgram(fileNames, options)
+  let program: ts.Program | undefined
 
   return {
     folder,
 
     /** The compiler's complaints, each with its line in the page. */
     errors(sample: Sample): string[] {
+      program ??= ts.createProgram(fileNames, options)
       const file = program.getSourceFile(fileOf(sample))!
       const found = [
         ...program.getOptionsDiagnostics(),

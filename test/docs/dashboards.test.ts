@@ -1,0 +1,171 @@
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { buildSync } from 'esbuild'
+import { Window } from 'happy-dom'
+import { act, createElement, type FunctionComponent, StrictMode } from 'react'
+import { renderToString } from 'react-dom/server'
+import type { Observable } from 'rxjs'
+import { afterAll, afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest'
+import { dashboardSamples } from './dashboards.js'
+
+const samples = dashboardSamples()
+afterAll(samples.remove)
+
+let loads = 0
+
+/** A fresh copy of a sample and of those it imports, as after a page load. */
+async function load<Module>(name: string): Promise<Module> {
+  const outfile = join(samples.folder, `load-${loads++}.js`)
+  const entryPoints = [join(samples.folder, name)]
+  buildSync({ entryPoints, outfile, bundle: true, format: 'esm', packages: 'external' })
+  return (await import(pathToFileURL(outfile).href)) as Module
+}
+
+let sockets: FakeSocket[]
+
+class FakeSocket extends EventTarget {
+  closed = false
+
+  constructor() {
+    super()
+    sockets.push(this)
+  }
+
+  close(): void {
+    this.closed = true
+  }
+}
+
+function send(sensor: string, celsius: unknown): void {
+  const data = JSON.stringify({ sensor, celsius })
+  sockets.at(-1)!.dispatchEvent(new MessageEvent('message', { data }))
+}
+
+let window: Window
+
+beforeEach(() => {
+  sockets = []
+  window = new Window({ url: 'http://127.0.0.1' })
+  const { document, location, navigator, sessionStorage } = window
+  const globals = { window, document, location, navigator, sessionStorage, WebSocket: FakeSocket }
+  for (const [name, value] of Object.entries(globals)) vi.stubGlobal(name, value)
+  vi.stubGlobal('IS_REACT_ACT_ENVIRONMENT', true)
+  vi.useFakeTimers({ toFake: ['Date', 'setInterval', 'clearInterval'], now: 0 })
+})
+
+afterEach(() => {
+  vi.useRealTimers()
+  vi.unstubAllGlobals()
+  vi.restoreAllMocks()
+})
+
+describe('the React recipe, in strict mode', () => {
+  const loadList = () => load<{ AlarmList: FunctionComponent }>('alarm-list.tsx')
+  const step = (action: () => unknown) => act(async () => void action())
+  const wait = (ms: number) => step(() => vi.advanceTimersByTime(ms))
+
+  async function mount() {
+    const { AlarmList } = await loadList()
+    const { createRoot } = await import('react-dom/client')
+    const complaints = vi.spyOn(console, 'error')
+    onTestFinished(() => expect(complaints).not.toHaveBeenCalled())
+    const page = document.createElement('div')
+    const root = createRoot(page)
+    const show = (length: number) => {
+      const lists = Array.from({ length }, (_, key) => createElement(AlarmList, { key }))
+      return step(() => root.render(createElement(StrictMode, null, lists)))
+    }
+    await show(1)
+    return { show, texts: () => Array.from(page.children, (list) => list.textContent) }
+  }
+
+  it('shows an alarm from its deadline until it clears', async () => {
+    const { texts } = await mount()
+    await step(() => send('oven', 120))
+    await wait(4999)
+    expect(texts()).toEqual([''])
+    await wait(1)
+    expect(texts()).toEqual(['oven is too hot'])
+    await step(() => send('oven', 80))
+    expect(texts()).toEqual([''])
+  })
+
+  it('opens one socket, and shows a later component what is already raised', async () => {
+    const { show, texts } = await mount()
+    await step(() => send('oven', 120))
+    await wait(5000)
+    await show(2)
+    expect(texts()).toEqual(['oven is too hot', 'oven is too hot'])
+    expect(sockets).toMatchObject([{ closed: false }])
+  })
+
+  it('keeps a pending alarm across a short unmount', async () => {
+    const { show, texts } = await mount()
+    await step(() => send('oven', 120))
+    await show(0)
+    await wait(999)
+    await show(1)
+    await wait(4001)
+    expect(texts()).toEqual(['oven is too hot'])
+  })
+
+  it('releases the socket and the timer a second after the last unmount', async () => {
+    const { show } = await mount()
+    await step(() => send('oven', 120))
+    await show(0)
+    await wait(1000)
+    expect(sockets).toMatchObject([{ closed: true }])
+    expect(vi.getTimerCount()).toBe(0)
+  })
+
+  it('shows a failure in every component, and starts afresh once they have gone', async () => {
+    vi.spyOn(console, 'warn').mockImplementation(() => {
+      throw new Error('broken')
+    })
+    const { show, texts } = await mount()
+    await step(() => send('oven', 'warm'))
+    await show(2)
+    expect(texts()).toEqual(Array(2).fill('Monitoring stopped: Error: broken'))
+    await show(0)
+    await wait(1000)
+    await show(1)
+    expect(texts()).toEqual([''])
+    expect(sockets).toMatchObject([{ closed: true }, { closed: false }])
+  })
+
+  it('renders on a server, which has no location and no socket', async () => {
+    vi.unstubAllGlobals()
+    const { AlarmList } = await loadList()
+    expect(renderToString(createElement(AlarmList))).toBe('<ul></ul>')
+  })
+})
+
+describe('the recipe for reloads', () => {
+  type List = { key: string; time: number }[]
+
+  async function open() {
+    const { alarms$ } = await load<{ alarms$: Observable<List> }>('kept-alarms.ts')
+    let list: List = []
+    alarms$.subscribe((alarms) => (list = alarms))
+    return () => list.map(({ key, time }) => [key, time])
+  }
+
+  it('keeps a raised alarm and a pending one, and clears the restored one', async () => {
+    await open()
+    send('oven', 120)
+    vi.advanceTimersByTime(5000)
+    send('kiln', 120)
+    // A page that closes does not unsubscribe: its timers just stop.
+    window.dispatchEvent(new window.Event('pagehide'))
+    vi.clearAllTimers()
+
+    vi.setSystemTime(12_000)
+    const raised = await open()
+    expect(raised()).toEqual([
+      ['oven', 5000],
+      ['kiln', 10_000],
+    ])
+    send('oven', 80)
+    expect(raised()).toEqual([['kiln', 10_000]])
+  })
+})
