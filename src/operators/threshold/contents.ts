@@ -15,12 +15,16 @@ const ORDER = 3
 const SLOTS = 4
 
 export interface Contents {
-  /** Where nothing ever leaves and no lineage is wanted, only the first event has an entry. */
+  /**
+   * A ring whose length is a power of two, so that a steady window allocates nothing. Where nothing
+   * ever leaves and no lineage is wanted, only the first event has an entry.
+   */
   entries: unknown[] | undefined
-  /** Where the oldest entry begins, and where the newer part does. */
+  /** Where the oldest entry begins. */
   head: number
-  split: number
   count: number
+  /** How many of them are in the older part. */
+  older: number
   last: unknown
   /** The total of the newer part; for `distinct`, a Map that counts each value in the window. */
   total: unknown
@@ -28,7 +32,7 @@ export interface Contents {
 
 export function clear(contents: Contents): void {
   contents.entries = contents.last = contents.total = undefined
-  contents.head = contents.split = contents.count = 0
+  contents.head = contents.older = contents.count = 0
 }
 
 /** Adds an event to the total, without an entry. */
@@ -39,8 +43,7 @@ export function accumulate(
   part: unknown,
 ): void {
   if (concat) {
-    const isFirst = contents.count * SLOTS === contents.split - contents.head
-    contents.total = isFirst ? part : concat(contents.total, part)
+    contents.total = contents.count === contents.older ? part : concat(contents.total, part)
   } else if (distinct) {
     const counts = (contents.total ??= new Map()) as Map<unknown, number>
     counts.set(part, (counts.get(part) ?? 0) + 1)
@@ -51,13 +54,19 @@ export function accumulate(
 
 /** Gives the event just accumulated an entry. `order` is its place among deadlines that tie. */
 export function list(contents: Contents, time: number, part: unknown, order: number): void {
-  if (contents.entries) contents.entries.push(contents.last, time, part, order)
-  else contents.entries = [contents.last, time, part, order]
+  const before = contents.count - 1
+  if (before * SLOTS === (contents.entries?.length ?? 0)) resize(contents, before, 2 * before || 1)
+  const entries = contents.entries!
+  const at = placeOf(contents, before)
+  entries[at + EVENT] = contents.last
+  entries[at + TIME] = time
+  entries[at + PART] = part
+  entries[at + ORDER] = order
 }
 
 export function removeOldest(contents: Contents, { concat, distinct }: Aggregate): void {
   if (contents.count === 1) return clear(contents)
-  if (contents.head === contents.split) turnOver(contents, concat)
+  if (contents.older === 0) turnOver(contents, concat)
   const entries = contents.entries!
   const { head } = contents
   if (distinct) {
@@ -68,28 +77,47 @@ export function removeOldest(contents: Contents, { concat, distinct }: Aggregate
     else counts.delete(part)
   }
   entries[head + EVENT] = entries[head + PART] = undefined
-  contents.head += SLOTS
-  contents.count--
+  contents.head = placeOf(contents, 1)
+  contents.older--
+  const count = --contents.count
+  if (count * 8 * SLOTS === entries.length) resize(contents, count, 2 * count)
+}
+
+/** Where the entry begins that has `index` older ones before it. */
+function placeOf({ entries, head }: Contents, index: number): number {
+  return (head + index * SLOTS) & (entries!.length - 1)
+}
+
+function resize(contents: Contents, used: number, room: number): void {
+  const { entries, head } = contents
+  // oxlint-disable-next-line no-new-array -- Array.from takes ten times as long.
+  const ring = new Array<unknown>(room * SLOTS)
+  for (let slot = 0; slot < ring.length; slot++) {
+    ring[slot] = slot < used * SLOTS ? entries![(head + slot) & (entries!.length - 1)] : undefined
+  }
+  contents.entries = ring
+  contents.head = 0
 }
 
 function turnOver(contents: Contents, concat: Aggregate['concat']): void {
-  const entries = (contents.entries = contents.entries!.slice(contents.head))
-  contents.head = 0
-  contents.split = entries.length
+  const entries = contents.entries!
+  contents.older = contents.count
   if (!concat) return
-  for (let slot = entries.length - 2 * SLOTS + PART; slot > 0; slot -= SLOTS) {
-    entries[slot] = concat(entries[slot], entries[slot + SLOTS])
+  let total = entries[placeOf(contents, contents.count - 1) + PART]
+  for (let index = contents.count - 1; index-- > 0;) {
+    const slot = placeOf(contents, index) + PART
+    entries[slot] = total = concat(entries[slot], total)
   }
 }
 
 /** The aggregate of a window that is not empty. */
 export function resultOf(contents: Contents, { concat, distinct, finish }: Aggregate): unknown {
-  const { entries, head, split, count } = contents
+  const { entries, head, older, count } = contents
   let { total } = contents
   if (distinct) return (total as Map<unknown, number>).size
-  if (concat && head < split) {
-    const older = entries![head + PART]
-    total = split < entries!.length ? concat(older, total) : older
+  if (concat && older > 0) {
+    const earlier = entries![head + PART]
+    total = older < count ? concat(earlier, total) : earlier
   }
   return finish ? finish(total, count) : total
 }
@@ -98,10 +126,11 @@ export const oldestEvent = ({ entries, head }: Contents): unknown => entries?.[h
 export const oldestTime = ({ entries, head }: Contents): number => entries![head + TIME] as number
 export const oldestOrder = ({ entries, head }: Contents): number => entries![head + ORDER] as number
 
-export function newestTime({ entries }: Contents): number {
-  return entries![entries!.length - SLOTS + TIME] as number
+export function newestTime(contents: Contents): number {
+  return contents.entries![placeOf(contents, contents.count - 1) + TIME] as number
 }
 
-export function allEvents({ entries = [], head }: Contents): unknown[] {
-  return entries.filter((_, slot) => slot >= head && slot % SLOTS === EVENT)
+export function allEvents(contents: Contents): unknown[] {
+  const { entries, count } = contents
+  return Array.from({ length: count }, (_, index) => entries![placeOf(contents, index) + EVENT])
 }

@@ -124,7 +124,7 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
     const was = state.raised
     const raised = holds(result) || (was && clears !== undefined && !clears(result))
     state.raised = raised && remembers
-    watch(state)
+    if (state.raised !== was || !state.timer || state.count === 0) watch(state)
     if (!raised) {
       if (was && emit === 'changes') alarm(state, 'cleared', result, time)
     } else if (emit === 'each' ? arrived : !was) {
@@ -149,8 +149,8 @@ export function thresholdMachine(site: Site, options: MachineOptions): Machine<S
         parent,
         entries: undefined,
         head: 0,
-        split: 0,
         count: 0,
+        older: 0,
         last: undefined,
         total: undefined,
         raised: false,
