@@ -1,23 +1,27 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Page } from 'playwright-core'
 import { expect, it } from 'vitest'
-import { alarms, button, figure, follow, setLimit } from './monitor.js'
+import { alarms, button, figure, type AnyTab, follow, followBare, setLimit } from './monitor.js'
 import { describeDashboard, eventually } from './site.js'
 
 const HOLD = 6000
 
 /** Starts a hold with one high reading, and gives the bounds of its deadline. */
+async function startHold(tab: AnyTab, send: (sensor: string, value: number) => void) {
+  const earliest = Date.now() + HOLD
+  send('boiler', 120)
+  await eventually(() => figure(tab, 'received')).toBe(1)
+  return { earliest, latest: Date.now() + HOLD }
+}
+
 async function overheat(page: Page) {
   const send = await follow(page)
   await setLimit(page, 'Time above, in seconds', HOLD / 1000)
   await setLimit(page, 'Time silent, in seconds', 3600)
-  const earliest = Date.now() + HOLD
-  send('boiler', 120)
-  await eventually(() => figure(page, 'received')).toBe(1)
-  return { send, earliest, latest: Date.now() + HOLD }
+  return { send, ...(await startHold(page, send)) }
 }
 
-async function onlyAlarm(page: Page, { earliest, latest }: { earliest: number; latest: number }) {
+async function onlyAlarm(page: AnyTab, { earliest, latest }: { earliest: number; latest: number }) {
   await eventually(() => alarms(page)).toMatchObject([{ rule: 'Too high', state: 'raised' }])
   const alarm = (await alarms(page))[0]!
   expect(alarm.time).toBeGreaterThanOrEqual(earliest)
@@ -25,19 +29,39 @@ async function onlyAlarm(page: Page, { earliest, latest }: { earliest: number; l
   return alarm
 }
 
-describeDashboard('the monitor following a WebSocket', (open) => {
+describeDashboard('the monitor following a WebSocket', (open, openBare) => {
   it('stamps an alarm with its deadline, though the page was frozen then', async () => {
-    const { page } = await open()
-    const devtools = await page.context().newCDPSession(page)
-    const deadline = await overheat(page)
-    await devtools.send('Page.setWebLifecycleState', { state: 'frozen' })
+    const tab = await openBare()
+    await tab.evaluate(
+      (names) => {
+        for (const name of names) {
+          document.addEventListener(name, () => (sessionStorage[name] = Date.now()))
+        }
+      },
+      ['freeze', 'resume'],
+    )
+    const send = await followBare(tab, HOLD / 1000)
+    const deadline = await startHold(tab, send)
+    await tab.send('Page.setWebLifecycleState', { state: 'frozen' })
     await sleep(deadline.latest + 2000 - Date.now())
     const thawedAt = Date.now()
-    await devtools.send('Page.setWebLifecycleState', { state: 'active' })
+    await tab.send('Page.setWebLifecycleState', { state: 'active' })
 
-    const { detectedAt } = await onlyAlarm(page, deadline)
+    const { time, detectedAt } = await onlyAlarm(tab, deadline)
+    const timeOf = (event: string) => tab.evaluate((name) => Number(sessionStorage[name]), event)
+    expect(await timeOf('freeze')).toBeLessThan(time)
+    expect(await timeOf('resume')).toBeGreaterThanOrEqual(thawedAt)
     // Had any timer run in the meantime, the alarm would have been detected sooner.
     expect(detectedAt).toBeGreaterThanOrEqual(thawedAt)
+
+    // Chromium may cut a frozen page's socket, and logs that. Readings must get through again.
+    await eventually(() => {
+      send('boiler', 20)
+      return alarms(tab)
+    }).toMatchObject([{ time, state: 'cleared' }])
+    expect(tab.problems.splice(0).filter((text) => !text.includes('Back-Forward Cache'))).toEqual(
+      [],
+    )
   })
 
   it('keeps a pending alarm across a reload, and then the raised one until it clears', async () => {

@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, it } from 'vitest'
-import { figure, follow, setLimit } from './monitor.js'
+import { alarms, figure, followBare } from './monitor.js'
 import { describeDashboard, eventually } from './site.js'
 
 const SENSORS = 100
 
-describeDashboard('the monitor under load', (open) => {
+describeDashboard('the monitor under load', (_, openBare) => {
   it('has bounded state and DOM after 10,000 events a second for 10 seconds', async () => {
-    const { page } = await open()
-    const devtools = await page.context().newCDPSession(page)
-    const send = await follow(page)
-    await setLimit(page, 'Time above, in seconds', 0.001)
+    const tab = await openBare()
+    const send = await followBare(tab, 0.001)
 
     // Each sensor is high for ten readings and low for ten, so alarms come and go by the thousand.
     let sent = 0
@@ -23,15 +21,15 @@ describeDashboard('the monitor under load', (open) => {
       }
     }
     const measure = async () => {
-      await eventually(() => figure(page, 'received')).toBe(sent)
-      await devtools.send('HeapProfiler.collectGarbage')
+      await eventually(() => figure(tab, 'received')).toBe(sent)
+      await tab.send('HeapProfiler.collectGarbage')
       return {
-        matches: await figure(page, 'matches'),
-        held: await figure(page, 'held'),
-        heap: (await devtools.send('Runtime.getHeapUsage')).usedSize,
+        matches: await figure(tab, 'matches'),
+        held: await figure(tab, 'held'),
+        heap: (await tab.send('Runtime.getHeapUsage')).usedSize,
         // Detached nodes count too.
-        nodes: (await devtools.send('Memory.getDOMCounters')).nodes,
-        stored: await page.evaluate(() => JSON.stringify(sessionStorage).length),
+        nodes: (await tab.send('Memory.getDOMCounters')).nodes,
+        stored: await tab.evaluate(() => JSON.stringify(sessionStorage).length, null),
       }
     }
 
@@ -40,10 +38,9 @@ describeDashboard('the monitor under load', (open) => {
     const before = await measure()
     await flood(10)
     const after = await measure()
-    console.log(before, after)
 
     expect(after.matches - before.matches).toBeGreaterThan(1000)
-    expect(await page.locator('.alarm').count()).toBe(200)
+    expect(await alarms(tab)).toHaveLength(200)
     expect(after.nodes).toBeLessThan(before.nodes + 100)
     // For each of two rules: a key, and at most two of its readings.
     expect(after.held).toBeGreaterThan(0)

@@ -4,24 +4,34 @@ import type { AddressInfo } from 'node:net'
 import type { Page } from 'playwright-core'
 import { onTestFinished } from 'vitest'
 import { WebSocketServer } from 'ws'
+import type { BareTab } from './bare-tab.js'
+import { eventually } from './site.js'
+
+/** A page of Playwright's, or a bare tab. */
+export type AnyTab = Pick<BareTab, 'evaluate'>
 
 export const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true })
 
 /** The list of alarms, oldest first. */
-export function alarms(page: Page) {
-  return page.locator('.alarm').evaluateAll((rows) =>
-    rows.toReversed().map((row) => ({
-      rule: row.querySelector('strong')!.textContent,
-      state: row.querySelector('.badge')!.textContent,
-      summary: row.querySelector('.summary')!.textContent,
-      time: Date.parse(row.querySelector('time')!.dateTime),
-      detectedAt: Number(row.querySelector('time')!.dataset.detectedAt),
-    })),
+export function alarms(tab: AnyTab) {
+  return tab.evaluate(
+    (selector) =>
+      [...document.querySelectorAll(selector)].toReversed().map((row) => ({
+        rule: row.querySelector('strong')!.textContent,
+        state: row.querySelector('.badge')!.textContent,
+        summary: row.querySelector('.summary')!.textContent,
+        time: Date.parse(row.querySelector('time')!.dateTime),
+        detectedAt: Number(row.querySelector('time')!.dataset.detectedAt),
+      })),
+    '.alarm',
   )
 }
 
-export async function figure(page: Page, id: 'received' | 'held' | 'matches' | 'raised') {
-  return Number((await page.textContent(`#${id}`))!.replaceAll(',', ''))
+const textOf = (tab: AnyTab, id: string) =>
+  tab.evaluate((wanted) => document.getElementById(wanted)!.textContent, id)
+
+export async function figure(tab: AnyTab, id: 'received' | 'held' | 'matches' | 'raised') {
+  return Number((await textOf(tab, id)).replaceAll(',', ''))
 }
 
 export async function setLimit(page: Page, label: string, value: number) {
@@ -47,17 +57,46 @@ export async function drop(page: Page, name: string, text: string) {
   await page.dispatchEvent('main', 'drop', { dataTransfer })
 }
 
-/** Has the page follow a new server, and gives the function that sends from it. */
-export async function follow(page: Page) {
+/** Starts a server, and gives its address and the function that sends from it. */
+async function serve() {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 })
   onTestFinished(() => server.close())
   await once(server, 'listening')
-  await page.getByRole('radio', { name: 'WebSocket' }).check()
-  const { port } = server.address() as AddressInfo
-  await page.getByLabel('WebSocket address').fill(`ws://127.0.0.1:${port}`)
-  await button(page, 'Connect').click()
-  await page.getByText('Connected.').waitFor()
-  return (sensor: string, value: unknown) => {
+  const send = (sensor: string, value: unknown) => {
     for (const client of server.clients) client.send(JSON.stringify({ sensor, value }))
   }
+  return { address: `ws://127.0.0.1:${(server.address() as AddressInfo).port}`, send }
+}
+
+/** Has the page follow a new server, and gives the function that sends from it. */
+export async function follow(page: Page) {
+  const { address, send } = await serve()
+  await page.getByRole('radio', { name: 'WebSocket' }).check()
+  await page.getByLabel('WebSocket address').fill(address)
+  await button(page, 'Connect').click()
+  await page.getByText('Connected.').waitFor()
+  return send
+}
+
+/** `follow` for a bare tab, where a sensor may be high for `seconds`, and silent for an hour. */
+export async function followBare(tab: BareTab, seconds: number) {
+  const { address, send } = await serve()
+  const enter = async (label: string, text: string) => {
+    await tab.evaluate((selector) => {
+      const input = document.querySelector<HTMLInputElement>(selector)!
+      input.focus()
+      input.select()
+    }, `[aria-label="${label}"]`)
+    await tab.send('Input.insertText', { text })
+    await tab.send('Input.dispatchKeyEvent', { type: 'keyDown', key: 'Enter', text: '\r' })
+  }
+  await tab.evaluate(
+    (radio) => document.querySelector<HTMLElement>(radio)!.click(),
+    '[value=socket]',
+  )
+  await enter('WebSocket address', address)
+  await eventually(() => textOf(tab, 'message')).toBe('Connected.')
+  await enter('Time above, in seconds', `${seconds}`)
+  await enter('Time silent, in seconds', '3600')
+  return send
 }

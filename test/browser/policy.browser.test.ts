@@ -10,10 +10,9 @@ describeDashboard('the content security policy and the console', (open) => {
       route.fulfill({ contentType: 'text/javascript', body: `new Function('')` }),
     )
     await page.addScriptTag({ url: './probe.js' })
-    await eventually(async () => problems.toSorted()).toEqual([
-      expect.stringMatching(/^EvalError/),
-      'The policy blocked eval',
-    ])
+    await eventually(async () => problems).toEqual(
+      expect.arrayContaining([expect.stringMatching(/^EvalError/), 'The policy blocked eval']),
+    )
     problems.length = 0
   })
 

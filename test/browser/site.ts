@@ -6,6 +6,7 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from 'p
 import { build, preview } from 'vite'
 import { beforeAll, expect, onTestFinished } from 'vitest'
 import { describeWith } from '../support/programs.js'
+import { type BareTab, openBareTab } from './bare-tab.js'
 
 const root = fileURLToPath(new URL('../../examples/dashboard', import.meta.url))
 
@@ -21,7 +22,10 @@ export interface Tab {
 export type Open = (path?: string, options?: BrowserContextOptions) => Promise<Tab>
 
 /** A suite on the dashboard's production build. A test fails if it leaves a tab with problems. */
-export function describeDashboard(title: string, suite: (open: Open) => void) {
+export function describeDashboard(
+  title: string,
+  suite: (open: Open, openBare: () => Promise<BareTab>) => void,
+) {
   describeWith('chromium', title, (executablePath) => {
     let browser: Browser
     let address: string
@@ -40,7 +44,7 @@ export function describeDashboard(title: string, suite: (open: Open) => void) {
       }
     })
 
-    suite(async (path = '', options = {}) => {
+    const open: Open = async (path = '', options = {}) => {
       const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options })
       page.setDefaultTimeout(PATIENCE)
       const problems = await collectProblems(page)
@@ -50,6 +54,15 @@ export function describeDashboard(title: string, suite: (open: Open) => void) {
       })
       await page.goto(address + path)
       return { page, problems }
+    }
+
+    suite(open, async () => {
+      const tab = await openBareTab(browser, address)
+      onTestFinished(async () => {
+        await tab.close()
+        expect(tab.problems).toEqual([])
+      })
+      return tab
     })
   })
 }
