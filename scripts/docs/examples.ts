@@ -1,6 +1,6 @@
 // One run for each operator. The reference shows the rule's source text above its diagram.
 import * as t from 'io-ts'
-import { map, type OperatorFunction, pipe } from 'rxjs'
+import { last, map, type OperatorFunction, pipe, Subject, takeUntil } from 'rxjs'
 import {
   absence,
   activeAlarms,
@@ -26,6 +26,7 @@ import {
   explain,
   fixedWindow,
   inclusive,
+  journal,
   limits,
   lineage,
   maxMatches,
@@ -89,7 +90,16 @@ function timed(
   return diagram(rule, source, options)
 }
 
+const printed = new Subject<string>()
+const print = (sentence: string): void => printed.next(sentence)
+
+/** Draws what the rule prints, in place of what it emits. */
+function sentences(rule: OperatorFunction<Marble, unknown>, source: string): Drawn {
+  return letters((events) => printed.pipe(takeUntil(events.pipe(rule, last()))), source)
+}
+
 const ignore = (): void => {}
+const health = monitor()
 const emptyStore: CheckpointStore = { name: 'memory', load: () => undefined, save: ignore }
 
 export const examples: Readonly<Record<string, () => Drawn>> = {
@@ -167,13 +177,13 @@ export const examples: Readonly<Record<string, () => Drawn>> = {
     letters(
       pipe(
         detect(
-          threshold({ over: 5, atLeast: 1, emit: 'changes' }),
+          silence({ for: 5, emit: 'changes' }),
           partitionBy((e: Marble) => e.type),
         ),
         activeAlarms(),
         map((alarms) => alarms.map(({ key }) => key)),
       ),
-      '--a-b-------|',
+      '-a-b------a-b-|',
     ),
   only: () => letters(only('a'), '-a-b-a-c-|'),
 
@@ -307,8 +317,23 @@ export const examples: Readonly<Record<string, () => Drawn>> = {
   lineage: () => letters(detect(threshold({ over: 8, atLeast: 4 }), lineage()), '-a-b-c-d-|'),
   checkpoint: () =>
     letters(detect(sequence({ a: 'a', b: 'b' }), checkpoint(emptyStore)), '-a-b-a-b-|'),
-  explain: () => letters(detect(sequence({ a: 'a', b: 'b' }), explain(ignore)), '-a-c-b-|'),
-  monitor: () => letters(detect(sequence({ a: 'a', b: 'b' }), monitor()), '-a-c-b-|'),
+  explain: () =>
+    sentences(
+      detect(absence({ after: 'a', missing: 'b', within: 5 }), explain(journal({ print }))),
+      '-a--c-----b--|',
+    ),
+  monitor: () =>
+    letters(
+      detect(
+        sequence({ a: 'a', b: 'b' }),
+        derive(() => {
+          const { received, events } = health.figures()
+          return { received, events }
+        }),
+        health,
+      ),
+      '-a-a-c-b-b-|',
+    ),
   decode: () =>
     given<unknown>(decode(t.type({ celsius: t.number }), { onInvalid: ignore }), '-a-x-b-|', {
       a: { celsius: 20 },

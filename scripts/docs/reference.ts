@@ -16,6 +16,7 @@ import {
   type PluginOptions,
 } from 'typedoc-plugin-markdown'
 import ts from 'typescript'
+import { captions } from './captions.js'
 import type { Illustration } from './diagrams.js'
 
 /** By folder of src. The root comes last, and keeps only what no other page has. */
@@ -90,9 +91,9 @@ function compactTheme(
 ): typeof MarkdownTheme {
   const illustration = ({ name, kind }: Reflection): string[] => {
     const found = kind === ReflectionKind.Function && illustrations.get(name)
-    return found
-      ? ['**Example**', fenced(found.code), `![A run of ${name}](diagrams/${name}.svg)`]
-      : []
+    if (!found) return []
+    const image = `![A run of ${name}](diagrams/${name}.svg)`
+    return ['**Example**', fenced(found.code), image, captions[name] ?? []].flat()
   }
   const declaration = (models: readonly Reflection[]): string => {
     const texts = models.slice(0, MOST_OVERLOADS).map((model) => written(nodes.get(model)!))
@@ -134,6 +135,7 @@ function contents(modules: readonly DeclarationReflection[]): string {
 
 Made from the doc comments by \`npm run docs\`. Each diagram is a real run of the rule above it, with
 times in milliseconds. A letter is an event of that type, and a digit is a reading of that value.
+Outputs are numbered, or lettered from A where the events are digits. A blue bar is a window.
 A coloured line joins each match to the events that it lists, which for some patterns are only the
 first and the last. The [API report](report.md) has every declaration in full.
 

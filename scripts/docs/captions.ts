@@ -1,0 +1,22 @@
+/** What to notice in a diagram of examples.ts, where the picture alone leaves a question. */
+export const captions: Readonly<Record<string, string>> = {
+  sequence: 'The last `b` comes 6 ms after its `a`, which is too late.',
+  conjunction: 'The `a` at 6 has expired before the next `b` comes.',
+  absence: 'The first `a` gets its `b` in time, and the second does not.',
+  threshold: 'The first `a` ages out at 6, and the alarm clears once that instant has passed.',
+  sustained: 'The 2 ends the first episode before it has lasted 5 ms.',
+  trend: 'The 4 only lengthens a run that is already reported. The second 2 begins a new one.',
+  detect: 'The `a` at 7 and the `b` at 9 lie in different windows, so they make no match.',
+  network: 'The pair at 3 re-arms `quiet`. The lone `a` does not, as `quiet` reads only pairs.',
+  activeAlarms: 'Each key is listed from 5 ms after its event until its next one.',
+  countWindow: 'The third window is unfinished when the source completes, and reports nothing.',
+  eventTime: '`b` arrives first but occurred second. Both wait until `c` moves the clock.',
+  inclusive: 'A span of exactly 5 ms matches, and one of 6 ms does not.',
+  consume: 'The `a` is not used up, so it matches again.',
+  cooldown: 'The pair that ends at 7 comes 4 ms after the first, and is suppressed.',
+  occursAt: 'The pair is found at 3, and reaches the second rule at 7.',
+  limits: 'There is no room for the third `a`, so the third `b` finds none.',
+  certainty: 'The first pair has a certainty of 0.1, and is held back.',
+  explain: 'The output line shows what goes to `print`, in place of the match.',
+  monitor: '`health` is a `monitor()`, and each match is replaced by two of its figures.',
+}
