@@ -18,5 +18,5 @@ export const captions: Readonly<Record<string, string>> = {
   limits: 'There is no room for the third `a`, so the third `b` finds none.',
   certainty: 'The first pair has a certainty of 0.1, and is held back.',
   explain: 'The output line shows what goes to `print`, in place of the match.',
-  monitor: '`health` is a `monitor()`, and each match is replaced by two of its figures.',
+  monitor: 'Each match is replaced by two of the figures, as they stand while it is emitted.',
 }

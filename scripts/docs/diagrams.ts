@@ -29,7 +29,9 @@ export async function illustrate(): Promise<Map<string, Illustration>> {
   const texts = ruleTexts()
   const illustrations = new Map<string, Illustration>()
   for (const [name, run] of Object.entries(examples)) {
-    illustrations.set(name, { code: await tidy(texts.get(name)!), svg: `${run().svg}\n` })
+    // Prettier guards a leading bracket with a semicolon.
+    const code = (await tidy(texts.get(name)!)).replace(/^;/, '')
+    illustrations.set(name, { code, svg: `${run().svg}\n` })
   }
   return illustrations
 }

@@ -99,7 +99,6 @@ function sentences(rule: OperatorFunction<Marble, unknown>, source: string): Dra
 }
 
 const ignore = (): void => {}
-const health = monitor()
 const emptyStore: CheckpointStore = { name: 'memory', load: () => undefined, save: ignore }
 
 export const examples: Readonly<Record<string, () => Drawn>> = {
@@ -323,17 +322,11 @@ export const examples: Readonly<Record<string, () => Drawn>> = {
       '-a--c-----b--|',
     ),
   monitor: () =>
-    letters(
-      detect(
-        sequence({ a: 'a', b: 'b' }),
-        derive(() => {
-          const { received, events } = health.figures()
-          return { received, events }
-        }),
-        health,
-      ),
-      '-a-a-c-b-b-|',
-    ),
+    letters((source) => {
+      const health = monitor()
+      const figures = () => ({ received: health.figures().received, held: health.figures().events })
+      return source.pipe(detect(sequence({ a: 'a', b: 'b' }), derive(figures), health))
+    }, '-a-a-c-b-b-|'),
   decode: () =>
     given<unknown>(decode(t.type({ celsius: t.number }), { onInvalid: ignore }), '-a-x-b-|', {
       a: { celsius: 20 },
