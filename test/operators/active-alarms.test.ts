@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { type Observable, of, pipe } from 'rxjs'
+import { of, pipe } from 'rxjs'
 import { expect, test } from 'vitest'
 import { activeAlarms, detect, partitionBy, silence } from 'rxjs-cep'
 import { checkOperator, marbles, timeline } from 'rxjs-cep/testing'
@@ -70,7 +70,7 @@ test('`by` keeps the alarms of two rules apart', () => {
   const Q = { ...H, rule: 'quiet' } as const
   const h = { ...H, state: 'cleared' } as const
   marbles(({ hot, expectObservable }) => {
-    const source = hot<typeof H | typeof Q | typeof h>('-H-Q-h', { H, Q, h })
+    const source = hot('-H-Q-h', { H, Q, h })
     const lists = source.pipe(activeAlarms({ by: ({ rule, key }) => [rule, key] }))
     expectObservable(lists).toBe('01-2-3', { 0: [], 1: [H], 2: [H, Q], 3: [Q] })
   })
@@ -136,8 +136,8 @@ test.each([
   ['an object as key', raised({ id: 1 }), /by gave .*Return a primitive/],
 ])('fails on %s', (_, x, message) => {
   marbles(({ hot, expectObservable, expectSubscriptions }) => {
-    const source = hot<unknown>('-A-x-B-|', { A, B, x })
-    const lists = (source as Observable<typeof A>).pipe(activeAlarms())
+    const source = hot('-A-x-B-|', { A, B, x: x as typeof A })
+    const lists = source.pipe(activeAlarms())
     expectObservable(lists).toBe('01-#', { 0: [], 1: [A] }, { code: 'invalid' })
     expectSubscriptions(source.subscriptions).toBe('^--!')
   })
