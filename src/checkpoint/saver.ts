@@ -1,10 +1,10 @@
 import { asyncScheduler, type Subscription } from 'rxjs'
+import { LONGEST_TIMER } from '../engine/duration.js'
 import type { CepError } from '../engine/errors.js'
 import { attempt, type CheckpointStore, storeFailure } from './store.js'
 
 /** A failed save is tried again no sooner than this, unless events come. */
 const RETRY_MS = 1000
-const LONGEST_WAIT = 2 ** 31 - 1
 
 /** What a saver needs of the rule that it saves. */
 export interface Saved {
@@ -83,6 +83,6 @@ export class Saver {
 
   #wait(ms: number): void {
     if (this.#timer || ms === Infinity) return
-    this.#timer = asyncScheduler.schedule(() => this.saveSoon(), Math.min(ms, LONGEST_WAIT))
+    this.#timer = asyncScheduler.schedule(() => this.saveSoon(), Math.min(ms, LONGEST_TIMER))
   }
 }

@@ -17,6 +17,9 @@ export interface Span {
   readonly inclusive: boolean
 }
 
+/** Host timers fire at once when asked to wait longer. */
+export const LONGEST_TIMER: number = 2 ** 31 - 1
+
 const UNITS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 }
 
 /** Parses a duration; `option` names it in the error, as in `'sequence: within'`. */

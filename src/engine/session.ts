@@ -1,12 +1,11 @@
 import { asyncScheduler, find, type Observable, type Subscriber, type Subscription } from 'rxjs'
 import { type Clock, processingClock, Wall } from './clock.js'
 import type { Description } from './description.js'
+import { LONGEST_TIMER } from './duration.js'
 import { nesting } from './hosted.js'
 import type { Stamp } from './match.js'
 import { Run } from './run.js'
 
-/** Host timers fire at once when asked to wait longer. */
-const LONGEST_WAIT = 2 ** 31 - 1
 /** Host timers may fire this much early, which is not the system clock stepping back. */
 const TIMER_SLACK = 4
 
@@ -117,7 +116,7 @@ export class Session {
     if (at === Infinity || this.run.stopped) return
     const { wall } = this
     const now = wall.now()
-    const wait = Math.min(Math.max(Math.ceil(at - now), 0), LONGEST_WAIT)
+    const wait = Math.min(Math.max(Math.ceil(at - now), 0), LONGEST_TIMER)
     this.#alarm = asyncScheduler.schedule(() => {
       this.#setAlarm(Infinity)
       if (wall.now() < now + wait - TIMER_SLACK) wall.reached = now + wait

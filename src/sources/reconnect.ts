@@ -1,5 +1,5 @@
 import { defer, Observable, retry, timer, type Subscription } from 'rxjs'
-import { toMs, type Duration } from '../engine/duration.js'
+import { LONGEST_TIMER, toMs, type Duration } from '../engine/duration.js'
 import { refuse, show } from '../engine/errors.js'
 import { toCount } from '../engine/options.js'
 
@@ -17,9 +17,6 @@ export interface ReconnectOptions {
 }
 
 export const RECONNECT_OPTIONS = 'delay maxDelay retries timeout onDisconnect'
-
-/** Hosts fire a longer timer at once. */
-export const LONGEST_TIMER = 2 ** 31 - 1
 
 /** The one kind of failure that another attempt may mend. */
 export class Disconnected extends Error {

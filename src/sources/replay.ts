@@ -6,13 +6,13 @@ import {
   type ObservableInput,
   type Subscription,
 } from 'rxjs'
+import { LONGEST_TIMER } from '../engine/duration.js'
 import { Wall } from '../engine/clock.js'
 import { refuse, show, type Handler } from '../engine/errors.js'
 import { toFunction } from '../engine/options.js'
 import { feedOf } from './feed.js'
 import { guarded } from './guarded.js'
 import { checkSourceOptions, rejectInput } from './invalid.js'
-import { LONGEST_TIMER } from './reconnect.js'
 
 /** The options of `replay`. */
 export interface ReplayOptions<E> {

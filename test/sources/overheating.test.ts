@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process'
-import { existsSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
+import { describeWithRealData } from '../support/real-data.js'
 
 const run = (args: string[], input?: string) =>
   spawnSync(process.execPath, ['--import', 'tsx', 'examples/sensors/overheating.ts', ...args], {
@@ -8,16 +9,16 @@ const run = (args: string[], input?: string) =>
     encoding: 'utf8',
   })
 
-const real = '../shared/real'
-
-it.skipIf(!existsSync(real))('prints the 27 alarms of the machine file, and nothing else', () => {
-  const { stdout, status } = run([`${real}/machine_temperature_system_failure.csv`])
-  const times = stdout
-    .trimEnd()
-    .split('\n')
-    .map((line) => Date.parse(line.split(' ')[0]!))
-  expect(times).toEqual(JSON.parse(readFileSync(`${real}/expected.json`, 'utf8')).overheating)
-  expect([times.length, status]).toEqual([27, 0])
+describeWithRealData('the overheating example', (path) => {
+  it('prints the 27 alarms of the machine file, and nothing else', () => {
+    const { stdout, status } = run([path('machine_temperature_system_failure.csv')])
+    const times = stdout
+      .trimEnd()
+      .split('\n')
+      .map((line) => Date.parse(line.split(' ')[0]!))
+    expect(times).toEqual(JSON.parse(readFileSync(path('expected.json'), 'utf8')).overheating)
+    expect([times.length, status]).toEqual([27, 0])
+  })
 })
 
 it('refuses ambiguous dates until it is given their format, and skips a broken row', () => {
