@@ -28,6 +28,8 @@ interface Partition extends Scope {
   readonly id: unknown
   /** Undefined once the key is forgotten. */
   inner: Scope | undefined
+  /** The instance of a forgotten key, if it can be used again. */
+  idle: Scope | undefined
   /** Orders the keys by when they came to be held. */
   order: number
   /** Whether it is in the list of spares. */
@@ -88,7 +90,16 @@ export function partitions(
   }
 
   function record(parent: State, key: unknown, id: unknown): Partition {
-    return { parent, key, id, inner: undefined, order: 0, listed: false, expiry: undefined }
+    return {
+      parent,
+      key,
+      id,
+      inner: undefined,
+      idle: undefined,
+      order: 0,
+      listed: false,
+      expiry: undefined,
+    }
   }
 
   function keep(partition: Partition, instance: Scope, event: unknown, time: number): void {
@@ -96,6 +107,7 @@ export function partitions(
     if (!budget.add('keys', event)) return inner.close(instance, 'discard', time)
     const state = partition.parent
     partition.inner = instance
+    partition.idle = undefined
     partition.order = run.order++
     state.held++
     if (!partition.listed) state.partitions.set(partition.id, partition)
@@ -104,6 +116,7 @@ export function partitions(
 
   function forget(partition: Partition): void {
     if (!partition.inner) return
+    if (inner.reusable) partition.idle = partition.inner
     partition.inner = undefined
     partition.parent.held--
     if (expires) expiries.cancel(partition.expiry?.timer)
@@ -162,7 +175,7 @@ export function partitions(
         deliver(partition, partition.inner, event, time)
       } else {
         partition.key = key
-        const instance = inner.create(partition, time)
+        const instance = partition.idle ?? inner.create(partition, time)
         inner.onEvent(instance, event, time)
         keep(partition, instance, event, time)
       }

@@ -22,6 +22,8 @@ export interface Machine<State extends Scope = Scope> {
   readonly reportsWhenEmpty: boolean
   /** If set, events of other types make no difference, and need not be delivered. */
   readonly types?: readonly string[] | undefined
+  /** Whether an idle instance may stand in for a new one, however much later. */
+  readonly reusable?: boolean
   /** Starts an instance at `time`. It may set deadlines, but not emit. */
   create(parent: Scope | undefined, time: number): State
   onEvent(state: State, event: unknown, time: number): void

@@ -3,7 +3,7 @@ import { Deadlines } from '../engine/deadlines.js'
 import { type Machine, report, type Site } from '../engine/machine.js'
 import { typesOf } from '../engine/operand.js'
 import { type Pattern, toPlan } from './plan.js'
-import { after, NEVER, type Slot } from './queue.js'
+import { after, NEVER, remove, type Slot, slotsOf } from './queue.js'
 import { type Mode, Search } from './search.js'
 import { isPlain, type ShortcutFor } from './shortcut.js'
 import { type State, Store } from './store.js'
@@ -141,8 +141,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
   /** Reports the beginnings that could be completed just before this instant, and now can't. */
   function timeOutSteps(state: State, time: number): void {
     const firsts = parts
-      .flatMap(({ stage, index }) => (stage.leading ? (state.queues[index]?.slots ?? []) : []))
-      .filter((slot) => !slot.removed)
+      .flatMap(({ stage, index }) => (stage.leading ? slotsOf(state.queues[index]) : []))
       .sort((a, b) => a.seq - b.seq)
     search.phase--
     const before = firsts.map(beginning)
@@ -238,6 +237,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
 
   return {
     reportsWhenEmpty: false,
+    reusable: true,
     types: trace || countsEvents ? undefined : typesOf(tests),
     create: (parent) => ({ parent, seq: 0, size: 0, queues: noQueues.slice(), probeAt: 0 }),
     onEvent(state, event, time): void {
@@ -250,11 +250,10 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
       const matched = decides && round(state, 0, state.seq, time, event)
       if (decides) {
         for (const { passing, name } of lastParts) {
-          if (passing) passing.size = 0
-          if (trace && !matched && passing?.slots.length) {
-            trace(state, { kind: 'unused', event, operand: name, reason: 'conditions' })
-          }
-          passing?.slots.pop()
+          if (!passing?.first) continue
+          remove(passing, passing.first)
+          if (!matched)
+            trace?.(state, { kind: 'unused', event, operand: name, reason: 'conditions' })
         }
       }
       if (held?.twins) for (const twin of held.twins) keep(state, twin)

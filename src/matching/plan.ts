@@ -177,7 +177,7 @@ export function toPlan(pattern: Pattern, settings: Settings): Plan {
                 'first',
           consumed: Array.isArray(consume) ? consume.includes(name) : consume !== 'none',
           feeds: [...nearest.slice(offset, offset + 1), ...member],
-          passing: passes ? createQueue([]) : undefined,
+          passing: passes ? createQueue() : undefined,
         })
       }
       negations.push(...stop)

@@ -29,11 +29,16 @@ export interface Slot {
   skip: [number, number] | undefined
 }
 
-/** Unless it is empty, the slots at `head` and at the end are not removed. */
 export interface Queue {
-  slots: Slot[]
-  head: number
+  first: Slot | undefined
+  last: Slot | undefined
   size: number
+  /**
+   * With two or more, the slots from `first` at `head` to `last` at the end, and removed ones among
+   * them. Most queues hold one at most, and need no array.
+   */
+  slots: Slot[] | undefined
+  head: number
   /** Where the last search ended, since the next usually starts there. */
   cursor: number
   /** The size at which to look for slots that can no longer match. */
@@ -43,28 +48,47 @@ export interface Queue {
 /** Later than any `seq`. */
 export const NEVER: number = Infinity
 
-export function createQueue(slots: Slot[]): Queue {
-  return { slots, head: 0, size: slots.length, cursor: 0, sweepAt: 32 }
+export function createQueue(): Queue {
+  return {
+    first: undefined,
+    last: undefined,
+    size: 0,
+    slots: undefined,
+    head: 0,
+    cursor: 0,
+    sweepAt: 32,
+  }
+}
+
+export function append(queue: Queue, slot: Slot): void {
+  if (++queue.size === 1) queue.first = slot
+  else if (queue.slots) queue.slots.push(slot)
+  else queue.slots = [queue.first!, slot]
+  queue.last = slot
+}
+
+export function slotsOf(queue: Queue | undefined): Slot[] {
+  return queue?.slots?.filter((slot) => !slot.removed) ?? (queue?.first ? [queue.first] : [])
 }
 
 export function first(queue: Queue | undefined): Slot | undefined {
-  return queue && queue.size > 0 ? queue.slots[queue.head] : undefined
+  return queue?.first
 }
 
 export function last(queue: Queue | undefined): Slot | undefined {
-  return queue && queue.size > 0 ? queue.slots[queue.slots.length - 1] : undefined
+  return queue?.last
 }
 
 /** The earliest slot after `seq`. */
 export function after(queue: Queue | undefined, seq: number): Slot | undefined {
-  const tail = last(queue)
-  return tail && tail.seq > seq ? seek(queue!.slots, position(queue!, seq), 1) : undefined
+  if (!queue?.last || queue.last.seq <= seq) return undefined
+  return queue.first!.seq > seq ? queue.first : seek(queue.slots!, position(queue, seq), 1)
 }
 
 /** The latest slot before `seq`. */
 export function before(queue: Queue | undefined, seq: number): Slot | undefined {
-  const head = first(queue)
-  return head && head.seq < seq ? seek(queue!.slots, position(queue!, seq - 1) - 1, 0) : undefined
+  if (!queue?.first || queue.first.seq >= seq) return undefined
+  return queue.last!.seq < seq ? queue.last : seek(queue.slots!, position(queue, seq - 1) - 1, 0)
 }
 
 export function at(queue: Queue | undefined, seq: number): Slot | undefined {
@@ -74,33 +98,42 @@ export function at(queue: Queue | undefined, seq: number): Slot | undefined {
 
 /** Makes `seq` the limit of the slots that have none. True if there were any. */
 export function mark(queue: Queue | undefined, seq: number): boolean {
-  if (last(queue)?.limit !== NEVER) return false
-  const { slots, head } = queue!
-  for (let index = slots.length; index-- > head && slots[index]!.limit === NEVER;) {
+  if (queue?.last?.limit !== NEVER) return false
+  const { slots, head } = queue
+  queue.last.limit = seq
+  if (!slots) return true
+  for (let index = slots.length - 1; index-- > head && slots[index]!.limit === NEVER;) {
     slots[index]!.limit = seq
   }
   return true
 }
 
 export function remove(queue: Queue, slot: Slot): void {
-  const { slots } = queue
   slot.removed = true
-  if (--queue.size === 0 || slots.length > 2 * queue.size + 16) {
-    queue.slots = queue.size === 0 ? [] : slots.filter((other) => !other.removed)
+  if (--queue.size < 2) {
+    const other = slot === queue.first ? queue.last : queue.first
+    queue.first = queue.last = queue.size === 1 ? other : undefined
+    queue.slots = undefined
     queue.head = 0
     return
   }
+  let slots = queue.slots!
+  if (slots.length > 2 * queue.size + 16) {
+    slots = queue.slots = slotsOf(queue)
+    queue.head = 0
+  }
   while (slots[queue.head]!.removed) queue.head++
   while (slots[slots.length - 1]!.removed) slots.pop()
+  queue.first = slots[queue.head]
+  queue.last = slots[slots.length - 1]
 }
 
-/** The index of the first slot after `seq`, removed or not, in a queue that isn't empty. */
+/** The index of the first slot after `seq`, removed or not, given that `first` isn't and `last` is. */
 function position(queue: Queue, seq: number): number {
-  const { slots, cursor } = queue
+  const slots = queue.slots!
+  const { cursor } = queue
   let low = queue.head
   let high = slots.length - 1
-  if (slots[low]!.seq > seq) return low
-  if (slots[high]!.seq <= seq) return high + 1
   if (cursor < high && slots[cursor]!.seq <= seq && slots[cursor + 1]!.seq > seq) {
     return ++queue.cursor
   }

@@ -4,7 +4,17 @@ import type { Site } from '../engine/machine.js'
 import { fits } from '../engine/operand.js'
 import type { Scope } from '../engine/trace.js'
 import type { Guard, Part, Plan, Stage } from './plan.js'
-import { createQueue, first, last, mark, NEVER, type Queue, remove, type Slot } from './queue.js'
+import {
+  append,
+  createQueue,
+  first,
+  last,
+  mark,
+  NEVER,
+  type Queue,
+  remove,
+  type Slot,
+} from './queue.js'
 
 export interface State extends Scope {
   /** The `seq` of the latest event. */
@@ -68,10 +78,7 @@ export class Store {
   add(state: State, index: number, event: unknown, time: number, twin: Slot | undefined): Slot {
     const slot = this.#slot(state, index, event, time)
     if (twin) (slot.twins = twin.twins ??= [twin]).push(slot)
-    const queue = state.queues[index]
-    if (!queue) state.queues[index] = createQueue([slot])
-    else if (queue.size++ === 0) queue.slots = [slot]
-    else queue.slots.push(slot)
+    append((state.queues[index] ??= createQueue()), slot)
     if (index < this.plan.parts.length) state.size++
     return slot
   }
@@ -149,11 +156,9 @@ export class Store {
   }
 
   #take(state: State, { index, passing, stage }: Part): void {
-    if (passing) {
-      // Not held, so a full budget never keeps a match from draining it.
-      passing.slots[0] = this.#slot(state, index, this.#event, this.#time)
-      passing.size = 1
-    } else if (!this.#hold(state, index)) return
+    // A passing event is not held, so a full budget never keeps a match from draining it.
+    if (passing) append(passing, this.#slot(state, index, this.#event, this.#time))
+    else if (!this.#hold(state, index)) return
     if (!stage.next) this.completes = true
   }
 

@@ -94,6 +94,7 @@ export function triggers(site: Site, options: TriggersOptions): Machine<State> {
 
   return {
     reportsWhenEmpty: false,
+    reusable: true,
     types: trace ? undefined : typesOf([after, missing]),
     create: (parent) => ({ parent, open: undefined }),
     onEvent(state, event, time): void {
