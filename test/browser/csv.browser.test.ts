@@ -34,6 +34,16 @@ describeDashboard('the monitor with a dropped CSV', (open) => {
     )
   })
 
+  it('has a sample that sets off both rules', async () => {
+    const { page } = await open()
+    await page.getByRole('radio', { name: 'Sensor CSV' }).check()
+    await button(page, 'Try a sample').click()
+    await eventually(() => page.textContent('#title')).toBe('made-up-sensors.csv')
+    await playToEnd(page)
+    const rules = new Set((await alarms(page)).map(({ rule }) => rule))
+    expect(rules).toEqual(new Set(['Too high', 'No signal']))
+  })
+
   it('skips bad rows, and says how many and where', async () => {
     const { page } = await open()
     const rows = [row(0, 'a', 1), row(1, 'a', 'warm'), 'soon,a,3', row(3, 'a', 4)]
@@ -59,7 +69,7 @@ describeDashboard('the monitor with a dropped CSV', (open) => {
 
   it('shows markup in cells and in the name as text', async () => {
     const { page } = await open()
-    const markup = '<img class=planted src=x>'
+    const markup = '<img class=planted src=x alt=`y`>'
     const rows = [...everyTenMinutes(markup, [101, 101, 101, 101, 101]), row(0, 'a', markup)]
     await replay(page, `${markup}.csv`, csv(rows))
     await page.locator('.alarm').click()

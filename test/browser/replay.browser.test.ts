@@ -97,8 +97,12 @@ describeDashboard('the monitor replaying earthquakes', (open) => {
     await page.locator('.alarm', { hasText: 'Swarm' }).first().click()
 
     await eventually(() => page.textContent('#why')).toContain('4 events highlighted')
-    const reasons = await page.textContent('#why ol')
-    for (const { place } of [events.first, ...events.others]) expect(reasons).toContain(place)
+    // Each quake could have had either role, but is shown only in the one that it has here.
+    expect(await page.locator('#why li span').allTextContents()).toEqual([
+      expect.stringContaining(`${events.first.place} fitted first`),
+      ...events.others.map(({ place }) => expect.stringContaining(`${place} fitted others`)),
+      'the rule fired',
+    ])
     expect(await picture()).not.toBe(overview)
     await button(page, 'Show all').click()
     await eventually(() => page.textContent('#why')).toContain('Select an alarm')

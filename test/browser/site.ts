@@ -8,7 +8,7 @@ import { beforeAll, expect, onTestFinished } from 'vitest'
 import { describeWith } from '../support/programs.js'
 import { type BareTab, openBareTab } from './bare-tab.js'
 
-const root = fileURLToPath(new URL('../../examples/dashboard', import.meta.url))
+export const root = fileURLToPath(new URL('../../examples/dashboard', import.meta.url))
 
 /** Long, because no test measures speed. */
 export const PATIENCE = 60_000
@@ -52,7 +52,7 @@ export function describeDashboard(
         await page.close()
         expect(problems).toEqual([])
       })
-      await page.goto(address + path)
+      await page.goto(new URL(path, address).href)
       return { page, problems }
     }
 

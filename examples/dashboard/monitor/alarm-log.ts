@@ -1,12 +1,7 @@
 import type { Finding } from './feed.js'
+import type { Reason } from './reasons.js'
 
 const MOST_ENTRIES = 200
-
-/** A line of an explanation. */
-export interface Reason {
-  readonly time: number
-  readonly text: string
-}
 
 /** One alarm, from its raising to its end. It is plain data, so it can be kept across a reload. */
 export interface Entry {

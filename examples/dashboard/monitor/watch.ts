@@ -4,6 +4,7 @@ import { activeAlarms, type Alarm, checkpoint, detect, eventTime, explain, journ
 import type { Entry } from './alarm-log.js'
 import type { Board } from './board.js'
 import type { Finding, Point } from './feed.js'
+import { reasonsFor } from './reasons.js'
 
 const pageHides = fromEvent(window, 'pagehide')
 
@@ -72,7 +73,7 @@ function run(board: Board, index: number, limits: number[], events: Observable<P
   )
 
   const record = (match: Finding): void => {
-    const reasons = story.why(match)
+    const reasons = reasonsFor(match, story.why(match))
     const state = match.state ?? 'matched'
     if (state === 'cleared') log.clear(index, match, reasons)
     else log.add({ rule: index, match, summary: rule.summarise(match), reasons, state })

@@ -55,7 +55,7 @@ const rules: Rule<Plotted>[] = [
         threshold<Quake>({ over: '1h', atLeast, clearAt: atLeast / 2, emit: 'changes' }),
         partitionBy((quake) => quake.network),
       ),
-    summarise: ({ key, value }) => `Network ${key}: ${value} quakes in an hour`,
+    summarise: ({ key, value }) => `${key}: ${value} quakes in an hour`,
   }),
 ]
 

@@ -1,12 +1,12 @@
 import { detect, inclusive, limits, partitionBy, silence, sustained } from 'rxjs-cep'
 import { type Point, type Rule, rule } from '../feed.js'
-import { duration, MINUTE, number, SECOND } from '../format.js'
+import { duration, MINUTE, SECOND } from '../format.js'
 
 /** More sensors than this are reported and left out, so that no feed can fill the tab's memory. */
 const MOST_SENSORS = 1000
 
 export function toPoint(time: number, value: number, sensor = 'sensor'): Point {
-  return { time, value, key: sensor, label: number(value) }
+  return { time, value, key: sensor, label: `${value}` }
 }
 
 interface Pace {

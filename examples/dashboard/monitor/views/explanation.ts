@@ -1,7 +1,8 @@
 import { byId, h } from '../../shared/dom.js'
-import type { Entry, Reason } from '../alarm-log.js'
+import type { Entry } from '../alarm-log.js'
 import type { Board } from '../board.js'
-import { count, duration, timeOfDay } from '../format.js'
+import { count, day, duration, timeOfDay } from '../format.js'
+import type { Reason } from '../reasons.js'
 
 /** Shows what the journal says of the selected alarm. */
 export class Explanation {
@@ -36,6 +37,7 @@ export class Explanation {
         ? ''
         : `${state === 'cleared' ? 'Cleared' : 'The rule was changed'} ${duration(endedAt - match.time)} later.`,
     ]
+    const spansDays = new Set(reasons.map(({ time }) => day(time))).size > 1
     return [
       h(
         'p',
@@ -44,13 +46,13 @@ export class Explanation {
         ` ${summary}`,
       ),
       h('p', { class: 'hint' }, facts.join(' ')),
-      h('ol', {}, ...reasons.map(toLine)),
+      h('ol', {}, ...reasons.map((reason) => toLine(reason, spansDays))),
     ]
   }
 }
 
-/** The journal puts names between backticks. */
-function toLine({ time, text }: Reason): Node {
-  const parts = text.split('`').map((part, index) => (index % 2 ? h('b', {}, part) : part))
-  return h('li', {}, h('time', {}, timeOfDay(time)), h('span', {}, ...parts))
+function toLine({ time, parts }: Reason, withDay: boolean): Node {
+  const words = parts.map((part, index) => (index % 2 ? h('b', {}, part) : part))
+  const when = withDay ? `${day(time)} ${timeOfDay(time)}` : timeOfDay(time)
+  return h('li', {}, h('time', {}, when), h('span', {}, ...words))
 }

@@ -5,7 +5,7 @@ import type { Board } from '../board.js'
 import { tintsOf } from './marks.js'
 import { createPlot, layer, type Surface, update } from './plot.js'
 
-const LANE = 34
+const LANE = 36
 const AXIS = 32
 
 /** A lane for each rule: a match's window, a diamond where it fired, and a bar while it is raised. */
@@ -44,14 +44,14 @@ export class MatchChart {
 function drawLanes({ pen, x, width }: Surface, board: Board): void {
   const { entries, selected } = board.log
   const tints = tintsOf(board)
-  const [card, ink, grid, muted] = ['card', 'ink', 'grid', 'muted'].map(colour)
+  const [card, ink, well] = ['card', 'ink', 'well'].map(colour)
   const middleOf = (rule: number): number => rule * LANE + 24
 
   for (const [rule, { name }] of board.feed.rules.entries()) {
-    pen.fillStyle = grid!
-    pen.fillRect(0, middleOf(rule), width, 1)
-    pen.fillStyle = muted!
-    pen.fillText(name, 4, rule * LANE + 9)
+    pen.fillStyle = well!
+    pen.fillRect(0, rule * LANE, width, LANE - 3)
+    pen.fillStyle = ink!
+    pen.fillText(name, 6, rule * LANE + 10)
   }
   for (const { rule, match, state, endedAt = board.now } of entries) {
     pen.fillStyle = tints[rule]!

@@ -6,6 +6,7 @@ import { DAY, day, MINUTE, timeOfDay } from '../format.js'
 const FONT = '12px system-ui, sans-serif'
 /** Both charts have the same gutter, so that their times line up. */
 const GUTTER = 46
+const HALF_LABEL = 28
 
 interface PlotOptions {
   readonly series: uPlot.Series[]
@@ -46,10 +47,20 @@ export function createPlot(host: HTMLElement, options: PlotOptions): uPlot {
   )
 }
 
-function ticks(_: uPlot, times: number[], _axis: number, _space: number, step: number): string[] {
-  return times.map((time) =>
-    step >= DAY || time % DAY === 0 ? day(time) : timeOfDay(time).slice(0, step < MINUTE ? 8 : 5),
-  )
+function ticks(
+  plot: uPlot,
+  times: number[],
+  _axis: number,
+  _space: number,
+  step: number,
+): string[] {
+  return times.map((time) => {
+    // It would be cut off by the edge.
+    if (plot.valToPos(time, 'x') > plot.width - GUTTER - HALF_LABEL) return ''
+    return step >= DAY || time % DAY === 0
+      ? day(time)
+      : timeOfDay(time).slice(0, step < MINUTE ? 8 : 5)
+  })
 }
 
 export function update(plot: uPlot, data: uPlot.AlignedData, { from, to }: Period): void {

@@ -1,4 +1,5 @@
 import { byId } from '../../shared/dom.js'
+import { sampleFile } from '../feeds/sample.js'
 
 export type Choice =
   | { readonly source: 'quakes' }
@@ -16,9 +17,13 @@ export function onChoice(choose: (choice: Choice) => void): void {
     // Otherwise a mended file could not be chosen again.
     files.value = ''
   })
+  byId('sample').addEventListener('click', () => choose({ source: 'csv', file: sampleFile() }))
+
+  const address = byId<HTMLInputElement>('address')
+  if (address.dataset.sample) address.value = `ws://${location.host}${address.dataset.sample}`
   byId('socket').addEventListener('submit', (event) => {
     event.preventDefault()
-    choose({ source: 'socket', address: byId<HTMLInputElement>('address').value.trim() })
+    choose({ source: 'socket', address: address.value.trim() })
   })
   byId('disconnect').addEventListener('click', () => choose({ source: 'socket' }))
 

@@ -7,6 +7,7 @@ const SPEEDS = {
   '1 min a second': 60,
   '10 min a second': 600,
   '1 hour a second': 3600,
+  '3 hours a second': 10_800,
   '6 hours a second': 21_600,
   '1 day a second': 86_400,
   'No waiting': Infinity,
@@ -22,7 +23,7 @@ export class Transport {
   constructor(restart: () => void) {
     const options = Object.entries(SPEEDS).map(([name, value]) => h('option', { value }, name))
     this.#choice.append(...options)
-    this.#choice.value = `${SPEEDS['1 hour a second']}`
+    this.#choice.value = `${SPEEDS['3 hours a second']}`
     this.#choice.addEventListener('change', () => this.speed.value > 0 && this.play())
     byId('restart').addEventListener('click', restart)
     byId('play').addEventListener('click', () => {
