@@ -23,7 +23,7 @@ export interface Limit {
   readonly isLevel?: boolean
 }
 
-export interface Rule<E extends Point = Point, M extends Finding = Finding> {
+export interface Rule<E = Point, M extends Finding = Finding> {
   readonly name: string
   readonly pattern: string
   /** The rule in words, with its limits in their places. */
@@ -53,8 +53,13 @@ export interface Period {
 }
 
 /** Checks a rule against its own kind of match, before it joins a list of other kinds. */
-export function rule<E extends Point, M extends Finding>(definition: Rule<E, M>): Rule<E> {
+export function rule<E, M extends Finding>(definition: Rule<E, M>): Rule<E> {
   return definition
+}
+
+/** Checks a feed's rules against its own kind of event, which is all that they will be given. */
+export function feed<E extends Point>(definition: Feed<E>): Feed {
+  return definition as unknown as Feed
 }
 
 export function limitsOf({ wording }: Pick<Rule, 'wording'>): Limit[] {

@@ -3,10 +3,8 @@ import { fromFetch } from 'rxjs/fetch'
 import { detect, partitionBy, replay, threshold } from 'rxjs-cep'
 import { type Quake, toQuakes } from '../../../earthquakes/quakes.js'
 import { bothHemispheres, swarms, withoutAftershock } from '../../../earthquakes/rules.js'
-import { type Feed, type Point, type Rule, rule } from '../feed.js'
+import { type Feed, feed, type Rule, rule } from '../feed.js'
 import { DAY, duration } from '../format.js'
-
-type Plotted = Quake & Point
 
 const WEEK = new URL(
   '../../../../node_modules/vega-datasets/data/earthquakes.json',
@@ -15,7 +13,7 @@ const WEEK = new URL(
 
 const labelOf = (quake: Quake): string => `M${quake.magnitude.toFixed(1)} ${quake.place}`
 
-const rules: Rule<Plotted>[] = [
+const rules: Rule<Quake>[] = [
   rule({
     name: 'Swarm',
     pattern: 'sequence',
@@ -60,7 +58,7 @@ const rules: Rule<Plotted>[] = [
 ]
 
 /** A week of the USGS feed, as the package vega-datasets has it. */
-export function earthquakes(speed: Observable<number>): Observable<Feed<Plotted>> {
+export function earthquakes(speed: Observable<number>): Observable<Feed> {
   const selector = (response: Response): Promise<unknown> => {
     if (!response.ok) throw new Error(`The earthquakes did not load: HTTP ${response.status}.`)
     return response.json()
@@ -74,13 +72,15 @@ export function earthquakes(speed: Observable<number>): Observable<Feed<Plotted>
       label: labelOf(quake),
     })),
     toArray(),
-    map((quakes) => ({
-      title: 'A week of earthquakes, by magnitude',
-      drawAs: 'dots',
-      span: DAY,
-      events: replay(quakes, { timeOf: (quake) => quake.time, speed }),
-      period: { from: quakes[0]!.time, to: quakes.at(-1)!.time },
-      rules,
-    })),
+    map((quakes) =>
+      feed({
+        title: 'A week of earthquakes, by magnitude',
+        drawAs: 'dots',
+        span: DAY,
+        events: replay(quakes, { timeOf: (quake) => quake.time, speed }),
+        period: { from: quakes[0]!.time, to: quakes.at(-1)!.time },
+        rules,
+      }),
+    ),
   )
 }
