@@ -22,11 +22,16 @@ describeDashboard('the monitor under load', (_, openBare) => {
     }
     const measure = async () => {
       await eventually(() => figure(tab, 'received')).toBe(sent)
-      await tab.send('HeapProfiler.collectGarbage')
+      // A repaint between a collection and its reading adds 2 MB of garbage, so the least counts.
+      let heap = Infinity
+      for (let reading = 0; reading < 12; reading++) {
+        await tab.send('HeapProfiler.collectGarbage')
+        heap = Math.min(heap, (await tab.send('Runtime.getHeapUsage')).usedSize)
+      }
       return {
         matches: await figure(tab, 'matches'),
         held: await figure(tab, 'held'),
-        heap: (await tab.send('Runtime.getHeapUsage')).usedSize,
+        heap,
         // Detached nodes count too.
         nodes: (await tab.send('Memory.getDOMCounters')).nodes,
         stored: await tab.evaluate(() => JSON.stringify(sessionStorage).length, null),

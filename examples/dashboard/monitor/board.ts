@@ -59,7 +59,10 @@ export class Board {
   #eventsBehind({ match }: Entry): Point[] {
     const window = this.trace.during({ from: match.start, to: match.end })
     const between = window.filter(({ key }) => key === match.key)
-    return [...new Set([...eventsOf(match), ...between])].sort((a, b) => a.time - b.time)
+    const isTraced = (event: Point): boolean =>
+      between.some(({ time, value }) => time === event.time && value === event.value)
+    const others = [...new Set(eventsOf(match))].filter((event) => !isTraced(event))
+    return [...others, ...between].sort((a, b) => a.time - b.time)
   }
 }
 

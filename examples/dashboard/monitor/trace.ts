@@ -10,8 +10,9 @@ export class Trace {
   /** Whether older points have been let go. */
   isTrimmed = false
 
-  add(point: Point): void {
-    if (this.#points.push(point) <= MOST_POINTS) return
+  /** Keeps a copy, because a journal holds the story of an event for as long as the event lives. */
+  add({ time, value, key, label }: Point): void {
+    if (this.#points.push({ time, value, key, label }) <= MOST_POINTS) return
     this.#points.splice(0, BATCH)
     this.isTrimmed = true
   }
