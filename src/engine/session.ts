@@ -1,4 +1,4 @@
-import { asyncScheduler, find, type Observable, type Subscriber, type Subscription } from 'rxjs'
+import { asyncScheduler, Observable, type Subscriber, type Subscription } from 'rxjs'
 import { type Clock, processingClock, Wall } from './clock.js'
 import type { Description } from './description.js'
 import { LONGEST_TIMER } from './duration.js'
@@ -56,20 +56,22 @@ export class Session {
     }
     this.step(() => clock.start(), undefined)
     if (subscriber.closed) return
-    // `find` unsubscribes from within, which is the only public way to stop a synchronous source.
-    const fed = source.pipe(find((event) => (this.step(receive, event), run.stopped)))
+    // The link is made first, so that a synchronous source stops when the subscriber does.
+    const fed = new Observable((input) => {
+      subscriber.add(input)
+      source.subscribe(input)
+    })
     const outer = nesting.onWallTime
     nesting.onWallTime = !run.description.clock
-    subscriber.add(
-      fed.subscribe({
-        error: (error: unknown) => this.#stepNow(() => subscriber.error(error)),
-        complete: () =>
-          this.step(() => {
-            clock.end()
-            this.#ended = true
-          }, undefined),
-      }),
-    )
+    fed.subscribe({
+      next: (event) => this.step(receive, event),
+      error: (error: unknown) => this.#stepNow(() => subscriber.error(error)),
+      complete: () =>
+        this.step(() => {
+          clock.end()
+          this.#ended = true
+        }, undefined),
+    })
     nesting.onWallTime = outer
   }
 

@@ -1,7 +1,7 @@
 /** The shortcut of a plain `sequence`. */
 import { isOver } from '../engine/duration.js'
 import { fits } from '../engine/operand.js'
-import { after, before, first, last, mark, NEVER, type Slot } from './queue.js'
+import { after, before, first, last, mark, type Slot } from './queue.js'
 import { reportSlots, type Shortcut, type Workings } from './shortcut.js'
 import type { State } from './store.js'
 
@@ -24,9 +24,9 @@ export function chain(workings: Workings): Shortcut | undefined {
   let filled = 0
   let steps = 0
 
-  /** The latest `seq` at which the next step can come. */
-  function reachOf(slot: Slot): number {
-    return strictAfter[slot.queue] ? slot.seq + 1 : slot.limit
+  /** The latest `seq` at which the next step can come; with no limit, one that is still to come. */
+  function reachOf(state: State, slot: Slot): number {
+    return strictAfter[slot.queue] ? slot.seq + 1 : slot.limit || state.seq + 1
   }
 
   /** Binds step `index` to events after `since` and up to `reach`, and then the steps after it. */
@@ -43,7 +43,7 @@ export function chain(workings: Workings): Shortcut | undefined {
     ) {
       if (index === 0 && isOver(within, slot.time, time)) continue
       slots[filled + index] = slot
-      const result = choose(state, index + 1, slot.seq, reachOf(slot), time)
+      const result = choose(state, index + 1, slot.seq, reachOf(state, slot), time)
       if (result === DEAD) store.drop(state, slot, 'released')
       else {
         if (result > outcome) outcome = result
@@ -68,7 +68,7 @@ export function chain(workings: Workings): Shortcut | undefined {
   /** Runs the round that `event` starts. True if it found anything. */
   function round(state: State, event: unknown, time: number): boolean {
     filled = steps = 0
-    choose(state, 0, 0, NEVER, time)
+    choose(state, 0, 0, state.seq, time)
     const found = (steps <= budget.max.steps || budget.overflow('steps', event)) && filled > 0
     for (let offset = 0; found && offset < filled; offset += final + 1) {
       reportSlots(workings, state, slots, offset, event, time)
@@ -84,11 +84,11 @@ export function chain(workings: Workings): Shortcut | undefined {
 
   function isAwaited(state: State, index: number): boolean {
     const slot = last(state.queues[index - 1])
-    return slot !== undefined && reachOf(slot) >= state.seq
+    return slot !== undefined && reachOf(state, slot) >= state.seq
   }
 
   function isDeadEnd(state: State, slot: Slot): boolean {
-    const reach = reachOf(slot)
+    const reach = reachOf(state, slot)
     if (reach > state.seq) return false
     const next = after(state.queues[slot.queue + 1], slot.seq)
     return !next || next.seq > reach

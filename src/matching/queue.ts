@@ -13,7 +13,7 @@ export interface Slot {
   readonly time: number
   /** The index of its queue. */
   readonly queue: number
-  /** The next step can come no later than this `seq`. */
+  /** The next step can come no later than this `seq`. 0 for none: Infinity would need a box. */
   limit: number
   /** How often it was used up, as `consume` counts. */
   uses: number
@@ -47,6 +47,10 @@ export interface Queue {
 
 /** Later than any `seq`. */
 export const NEVER: number = Infinity
+
+export function limitOf(slot: Slot): number {
+  return slot.limit || NEVER
+}
 
 export function createQueue(): Queue {
   return {
@@ -98,11 +102,11 @@ export function at(queue: Queue | undefined, seq: number): Slot | undefined {
 
 /** Makes `seq` the limit of the slots that have none. True if there were any. */
 export function mark(queue: Queue | undefined, seq: number): boolean {
-  if (queue?.last?.limit !== NEVER) return false
+  if (queue?.last?.limit !== 0) return false
   const { slots, head } = queue
   queue.last.limit = seq
   if (!slots) return true
-  for (let index = slots.length - 1; index-- > head && slots[index]!.limit === NEVER;) {
+  for (let index = slots.length - 1; index-- > head && slots[index]!.limit === 0;) {
     slots[index]!.limit = seq
   }
   return true

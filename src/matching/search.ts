@@ -7,7 +7,7 @@
 import { isOver } from '../engine/duration.js'
 import { chooseList } from './lists.js'
 import type { Part, Plan, Stage } from './plan.js'
-import { after, at, before, NEVER, type Queue, type Slot } from './queue.js'
+import { after, at, before, limitOf, NEVER, type Queue, type Slot } from './queue.js'
 import type { Store } from './store.js'
 import { isInTime, Trail } from './trail.js'
 
@@ -92,7 +92,7 @@ export class Search extends Trail {
   #finish(prev: Slot): boolean {
     const { trailing, deferred, within } = this.plan
     if (trailing) {
-      const reach = this.fullReach(trailing, prev, prev.limit)
+      const reach = this.fullReach(trailing, prev, limitOf(prev))
       if (deferred ? !this.#survives(reach) : reach < NEVER) return false
     }
     // A candidate that is already complete has had its round, unless it waits for a deadline.
@@ -144,10 +144,10 @@ export class Search extends Trail {
     const queue = this.#queue(part)
     const ceiling = probing ? this.state.seq : this.#ceilings[index]! - 1
     let from = prev ? prev.seq + 1 : this.begin
-    let to = prev && !isAll ? this.quickReach(entry, prev, prev.limit) : NEVER
+    let to = prev && !isAll ? this.quickReach(entry, prev, limitOf(prev)) : NEVER
     if (isAll && prev && !sibling) {
       // The gap leads to the group's earliest event, so only the last to choose may have to mind it.
-      const reach = this.fullReach(entry, prev, prev.limit)
+      const reach = this.fullReach(entry, prev, limitOf(prev))
       if (!stage.parts.some((other) => this.#seqOf(other) <= reach)) to = reach
     }
     let pin = (!prev && this.begin) || (!stage.next && kind !== 'many' ? this.end : 0)
@@ -225,7 +225,7 @@ export class Search extends Trail {
   #wait(part: Part, sibling: Part | undefined, prev: Slot | undefined): boolean {
     const { stage } = part
     if (stage.element.kind === 'all') return this.#join(stage, sibling, prev)
-    return this.isOpen(stage.entry, prev!, prev!.limit) && this.#waits()
+    return this.isOpen(stage.entry, prev!, limitOf(prev!)) && this.#waits()
   }
 
   #range(queue: Queue | undefined, from: number, to: number): Slot[] {

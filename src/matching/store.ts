@@ -9,8 +9,8 @@ import {
   createQueue,
   first,
   last,
+  limitOf,
   mark,
-  NEVER,
   type Queue,
   remove,
   type Slot,
@@ -147,7 +147,7 @@ export class Store {
   #isAwaited(state: State, { sources, entry, parts, element }: Stage): boolean {
     for (const source of sources) {
       const slot = last(state.queues[source])
-      if (slot && slot.limit >= state.seq && (!entry.strict || slot.seq === state.seq - 1)) {
+      if (slot && limitOf(slot) >= state.seq && (!entry.strict || slot.seq === state.seq - 1)) {
         return true
       }
     }
@@ -191,7 +191,7 @@ export class Store {
       start: startOf ? startOf(event) : time,
       time,
       queue,
-      limit: NEVER,
+      limit: 0,
       uses: 0,
       reported: false,
       twins: undefined,
