@@ -36,6 +36,7 @@ const OPERATORS: Record<string, Rule> = {
   'A count in `sessionWindow`': detect(count(), cep.sessionWindow({ gap: '3s' })),
   '`deferred` `sequence` in `tumblingWindow`': detect(
     pair(),
+    select('first'),
     deferred(),
     cep.tumblingWindow({ size: '60s' }),
   ),
