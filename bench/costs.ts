@@ -1,4 +1,5 @@
 // What the operators cost that the workloads leave out, and the forms that are slow.
+import type { OperatorFunction } from 'rxjs'
 import * as cep from 'rxjs-cep'
 import { type Event, generate } from './events.js'
 import { liveHeap, race } from './measure.js'
@@ -8,7 +9,7 @@ import { megabytes, printTable, speed } from './table.js'
 const { absence, consume, deferred, detect, select, sequence, threshold } = cep
 const value = (event: Event): number => event.value
 const within = '10s'
-const pair = (): Rule => sequence({ a: 'A', b: 'B' }, { within })
+const pair = (): OperatorFunction<Event, cep.Match> => sequence({ a: 'A', b: 'B' }, { within })
 const count = (): Rule => detect(threshold<Event>({ atLeast: 10 }), deferred())
 
 const OPERATORS: Record<string, Rule> = {

@@ -50,7 +50,8 @@ async function obey(command: Command): Promise<void> {
       checkpointEvery: Number(every),
       onReport(report) {
         if (report.kind === 'saved') savedBytes += report.bytes
-        if (report.kind === 'retrying') console.error(report)
+        // A failed step would leave the figures short.
+        if (report.kind === 'retrying') throw report.error
       },
     })
   }

@@ -9,6 +9,7 @@ import { pause } from './pause.js'
 import { type Job, Processor } from './processor.js'
 import { Reader } from './reader.js'
 import type { Lag, WorkerReport } from './reports.js'
+import type { InTurn } from './turns.js'
 
 const TICK_HEADER = 'Cep-Tick'
 const RETRY_MS = 500
@@ -20,6 +21,7 @@ export interface Shift {
   readonly job: Job
   readonly batch: number
   readonly saveEvery: number
+  readonly inTurn: InTurn
   /** Aborts when the worker stops, after which nothing is tried twice. */
   readonly stopping: AbortSignal
   report(report: WorkerReport): void
@@ -80,7 +82,7 @@ export class Partition {
 
   async #serve(claim: Claim, term: number): Promise<void> {
     const { shift, partition } = this
-    const { deployment, lease, job, batch, saveEvery, stopping } = shift
+    const { deployment, lease, job, batch, saveEvery, inTurn, stopping } = shift
     const { signal } = this.#leaving
     // Without this a worker that slept through the duplicate window would publish repeats.
     const guard = async (): Promise<void> => {
@@ -103,14 +105,14 @@ export class Partition {
     }
     try {
       const stored = await claim.load()
-      if (stored !== undefined) processor.restore(stored)
+      if (stored !== undefined) await inTurn(() => processor.restore(stored))
       let saved = processor.sequence
       await this.#checkStream(saved)
       const reader = new Reader(deployment, partition, saved)
       this.#work = { processor, reader }
       shift.report({ kind: 'acquired', partition, sequence: saved })
 
-      // Partitions taken together must not all save together, which could hold up the lease.
+      // Partitions taken together would otherwise all pause to save together.
       let saveAt = Date.now() + saveEvery * (1 - Math.random() / 2)
       for (let isLast = false; !isLast;) {
         await guard()
@@ -119,7 +121,7 @@ export class Partition {
         isLast = signal.aborted
         if (processor.sequence > saved && (isLast || Date.now() >= saveAt)) {
           const began = Date.now()
-          const bytes = await claim.save(processor.save())
+          const bytes = await claim.save(await inTurn(() => processor.save()))
           saved = processor.sequence
           saveAt = Date.now() + saveEvery
           shift.report({ kind: 'saved', partition, sequence: saved, bytes, ms: Date.now() - began })

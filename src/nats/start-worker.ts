@@ -14,6 +14,7 @@ import type { Shift } from './partition.js'
 import { pause } from './pause.js'
 import type { Job } from './processor.js'
 import { type Lag, warn, type WorkerReport } from './reports.js'
+import { turns } from './turns.js'
 import { namesOf } from './subjects.js'
 
 const LARGEST_BATCH = 100_000
@@ -112,6 +113,7 @@ export async function startWorker<E>(
     job,
     batch,
     saveEvery,
+    inTurn: turns(),
     stopping: stopping.signal,
     report,
   }
