@@ -28,8 +28,11 @@ export function attempt<T>(
   try {
     result = task()
   } catch (cause) {
-    return void onFailure(cause)
+    onFailure(cause)
+    return undefined
   }
   const isPending = typeof (result as Partial<Promise<T>> | undefined)?.then === 'function'
-  return isPending ? Promise.resolve(result).then(onResult, onFailure) : void onResult(result as T)
+  if (isPending) return Promise.resolve(result).then(onResult, onFailure)
+  onResult(result as T)
+  return undefined
 }

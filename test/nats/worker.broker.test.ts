@@ -216,7 +216,9 @@ describeWith('nats-server', 'a worker', () => {
     const worker: NatsWorker = await start(nats, {
       batch: 10,
       checkpointEvery: 0,
-      onReport: ({ kind }) => void (kind === 'saved' && lags.push(...worker.lag())),
+      onReport: ({ kind }) => {
+        if (kind === 'saved') lags.push(...worker.lag())
+      },
     })
     await eventually(() => lags.length === 3)
     expect(lags.map(({ behindMs, ...lag }) => ({ ...lag, behind: behindMs >= 20 }))).toEqual([
