@@ -42,6 +42,11 @@ export class Reader {
         this.position = streamSequence
         take(message)
       }
+    } catch (error) {
+      if (!isUnanswered(error)) throw error
+      // The position is still good, so this need not cost a restore and a replay.
+      this.close()
+      return this.#delivered - before
     } finally {
       clearTimeout(watchdog)
       signal.removeEventListener('abort', stop)
@@ -78,4 +83,9 @@ export class Reader {
     this.pending = info.num_pending
     return client.consumers.getConsumerFromInfo(info)
   }
+}
+
+/** The client gives up on a pull after a second of silence, which even a healthy server can cause. */
+function isUnanswered(error: unknown): boolean {
+  return error instanceof Error && error.message === 'heartbeats missed'
 }

@@ -66,6 +66,25 @@ describeWith('nats-server', 'a worker', () => {
     expect(reports[0]).toEqual({ kind: 'acquired', partition: 0, sequence: 1 })
   })
 
+  it('goes on from where it is when a pull gets no answer', async () => {
+    const nats = await startNats({ partitions: 1 })
+    await publish(nats, hot(0))
+    const worker = await start(nats)
+    await reaches(worker, 1)
+    const send = nats.connection.publish.bind(nats.connection)
+    let isDropped = false
+    vi.spyOn(nats.connection, 'publish').mockImplementation((subject, ...rest) => {
+      if (!isDropped && subject.includes('.MSG.NEXT.')) isDropped = true
+      else send(subject, ...rest)
+    })
+    await eventually(() => isDropped)
+    await publish(nats, cool(50))
+    expect(await bodies(nats, 'matches', 1)).toMatchObject([{ key: 'a', start: 0, time: 30 }])
+    expect(worker.reports.filter(({ kind }) => kind !== 'saved')).toEqual([
+      { kind: 'acquired', partition: 0, sequence: 0 },
+    ])
+  })
+
   it('saves and restores more than 1 MB, and keeps only the last checkpoint', async () => {
     const nats = await startNats({ partitions: 1 })
     const events = Array.from({ length: 30 }, (_, at) => ({
