@@ -64,6 +64,16 @@ describe('fromCsv on a file as people save it', () => {
     expect(events).toEqual([{ sensorId: '007', unit: 'C' }, { sensorId: '008' }])
   })
 
+  it('reads delimiters, quotes and line breaks in a quoted cell that follows a space', async () => {
+    const text = 'n, note\n1, "a, b"\n2,  "say ""c"", ""d"""\n3, "e\nf, ""g"""\n "4,5", 6" pipe'
+    expect((await read(text, Note)).events).toEqual([
+      { n: 1, note: 'a, b' },
+      { n: 2, note: 'say "c", "d"' },
+      { n: 3, note: 'e\nf, "g"' },
+      { n: 4.5, note: '6" pipe' },
+    ])
+  })
+
   it('takes the first line as the header for a codec without fields', async () => {
     const { events } = await read('sep=;\nA;b, c;d\n1;2;3', t.record(t.string, t.string))
     expect(events).toEqual([{ A: '1', 'b, c': '2', d: '3' }])
