@@ -20,6 +20,8 @@ FILE.csv has the columns timestamp and value. Write - to read standard input.
 
 function findAlarms(readings: Observable<Reading>, progress: Progress): Observable<string> {
   const iso = (time: number): string => new Date(time).toISOString()
+  const setAside = ({ timestamp }: Reading, why: string): void =>
+    progress.setAside(new Error(`The reading of ${iso(timestamp)} ${why}`))
   return readings.pipe(
     tap(() => progress.count()),
     detect(
@@ -27,8 +29,13 @@ function findAlarms(readings: Observable<Reading>, progress: Progress): Observab
       eventTime((reading) => reading.timestamp, {
         lateness: '1h',
         maxJump: '1d',
-        onLate: (_, error) => progress.setAside(error),
-        onInvalid: (_, error) => progress.setAside(error),
+        onLate: (reading) =>
+          setAside(
+            reading,
+            'comes after one that is over an hour newer. Sort the file oldest first, or mend that time.',
+          ),
+        onInvalid: (reading) =>
+          setAside(reading, 'is more than a day ahead of those around it. Check its time.'),
       }),
     ),
     map((alarm) => `${iso(alarm.time)} overheating: above 100 since ${iso(alarm.start)}`),

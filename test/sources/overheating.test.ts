@@ -34,3 +34,12 @@ it('refuses ambiguous dates until it is given their format, and skips a broken r
     stderr: expect.stringMatching(/line 3: a quote/),
   })
 })
+
+it('names the time and the cause when rows are newest first, or one is far ahead', () => {
+  const file = (...times: string[]) => `timestamp,value\n${times.join(',20\n')},20\n`
+  const reversed = run(['-'], file('2015-04-03 16:00', '2015-04-03 13:00', '2015-04-03 10:00'))
+  expect(reversed.status).toBe(1)
+  expect(reversed.stderr).toMatch(/2015-04-03T13:00:00.000Z.*oldest first/)
+  const ahead = run(['-'], file('2015-04-03 10:00', '2015-04-03 10:05', '2051-04-03 10:10'))
+  expect(ahead.stderr).toMatch(/2051-04-03T10:10:00.000Z.*more than a day/)
+})
