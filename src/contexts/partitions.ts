@@ -34,8 +34,8 @@ interface Partition extends Scope {
   order: number
   /** Whether it is in the list of spares. */
   listed: boolean
-  /** Only with `expireAfter`. */
-  expiry: { seenAt: number; timer: Timer | undefined } | undefined
+  /** Only with `expireAfter`. The timer lags; `order` is its place among ties if set at `seenAt`. */
+  expiry: { seenAt: number; order: number; timer: Timer | undefined } | undefined
 }
 
 /**
@@ -68,11 +68,11 @@ export function partitions(
   }
   const inner = rule.compile({ ...site, out: outlet })
   const expiries = new Deadlines<State, Partition>(site, 'upkeep', (state, at, partition) => {
-    const expiry = partition.expiry!
-    if (at >= expiry.seenAt + expireAfter.ms) {
+    const { seenAt, order, timer } = partition.expiry!
+    if (timer!.order === order) {
       inner.close(partition.inner!, 'discard', at)
       forget(partition)
-    } else watch(state, partition, expiry.seenAt)
+    } else watch(state, partition, seenAt, order)
   })
 
   // An event that the rule ignores still keeps its key from expiring.
@@ -80,9 +80,10 @@ export function partitions(
   const spares: Partition[] = []
   if (!run.compiled) run.caches.push(dropSpares)
 
-  function watch(state: State, partition: Partition, seenAt: number): void {
-    const timer = expiries.set(state, seenAt + expireAfter.ms, expireAfter.inclusive, partition)
-    partition.expiry = { seenAt, timer }
+  function watch(state: State, partition: Partition, seenAt: number, order = run.order++): void {
+    const { ms, inclusive } = expireAfter
+    const timer = expiries.set(state, seenAt + ms, inclusive, partition, order)
+    partition.expiry = { seenAt, order, timer }
   }
 
   function isIdle({ id }: Partition, instance: Scope): boolean {
@@ -171,8 +172,11 @@ export function partitions(
       if (types && !isOfType(types, event)) return
       const partition = state.partitions.get(id) ?? record(state, key, id)
       if (partition.inner) {
-        if (expires) partition.expiry!.seenAt = time
         deliver(partition, partition.inner, event, time)
+        if (expires) {
+          partition.expiry!.seenAt = time
+          partition.expiry!.order = run.order++
+        }
       } else {
         partition.key = key
         const instance = partition.idle ?? inner.create(partition, time)

@@ -164,6 +164,28 @@ describe('expireAfter', () => {
     expect(found(inclusive(5))).toHaveLength(1)
   })
 
+  test('a deadline that the last event set for that very instant is still met', () => {
+    const unanswered = absence<Marble>({ after: 'a', missing: 'b', within: 5 })
+    const rule = detect(unanswered, partitionBy(type, { expireAfter: 5 }))
+    const alarms = (text: string) => timeline(rule, arrivals(text), { until: 20 }).map(([t]) => t)
+    expect(alarms('a@0')).toEqual([5])
+    expect(alarms('a@0 a@0')).toEqual([5, 5])
+    expect(alarms('a@0 a@3 a@3')).toEqual([5, 8, 8])
+
+    const expected = partitionBy(type, { keys: ['a', 'b'], expireAfter: 5 })
+    const quiet = timeline(detect(silence<Marble>({ for: 5 }), expected), arrivals('a@0'), {
+      until: 20,
+    })
+    expect(quiet.map(([time, { key }]) => `${key}@${time}`)).toEqual(['b@5', 'a@5'])
+  })
+
+  test('a deadline set for that instant after the last event is dropped', () => {
+    const rule = detect(watchdog, partitionBy(type, { expireAfter: 4 }))
+    const alarms = (text: string) => timeline(rule, arrivals(text), { until: 20 }).map(([t]) => t)
+    expect(alarms('a@1')).toEqual([3])
+    expect(alarms('a@0 a@1')).toEqual([3])
+  })
+
   test('a broadcast does not keep a key', () => {
     const health = monitor()
     const rule = detect(contents(), partitionBy(type, { expireAfter: 5, broadcast: 'x' }), health)
