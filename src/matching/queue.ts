@@ -65,8 +65,11 @@ export function createQueue(): Queue {
 }
 
 export function append(queue: Queue, slot: Slot): void {
-  if (++queue.size === 1) queue.first = slot
-  else if (queue.slots) queue.slots.push(slot)
+  if (++queue.size === 1) {
+    queue.first = slot
+    // An emptied queue must act as a new one would.
+    queue.sweepAt = 32
+  } else if (queue.slots) queue.slots.push(slot)
   else queue.slots = [queue.first!, slot]
   queue.last = slot
 }

@@ -59,7 +59,7 @@ export class Store {
     this.completes = this.guarded = this.#refused = false
     if (state.size > 0) {
       for (const guard of negations) if (fits(guard.test, event)) this.#feed(state, guard)
-    }
+    } else state.probeAt = 0 // An idle instance must act as a new one would.
     let fitted = (this.negates = this.guarded)
     // Last part first, so that an event is never taken for its own predecessor.
     for (let index = parts.length; index-- > 0;) {

@@ -1,7 +1,7 @@
 // A forgotten key's record is kept for reuse, which nothing may be able to tell.
 import { concatWith, from, NEVER } from 'rxjs'
 import { absence, checkpoint, detect, eventTime, limits, partitionBy } from 'rxjs-cep'
-import { deferred, threshold } from 'rxjs-cep'
+import { deferred, monitor, select, sequence, threshold } from 'rxjs-cep'
 import { expect, test } from 'vitest'
 import { collect, memoryStore } from '../checkpoint/support.js'
 
@@ -52,4 +52,54 @@ test('a key that comes back closes after those that stayed', () => {
     ...['x', 'y', 'y', 'y', 'y', 'y', 'x'].map((id): [Order['type'], string] => ['paid', id]),
   )
   expect(collect(from(events).pipe(rule)).map(({ key }) => key)).toEqual(['y', 'x'])
+})
+
+test('a key that comes back frees dead events as soon as a new key does', () => {
+  type Event = { type: string; id: string }
+  const spell = (id: string, text: string) => text.split('').map((type) => ({ type, id }))
+  const heldAfter = (events: Event[]): number => {
+    const health = monitor()
+    const rule = detect(
+      sequence<Event, object>((s) => s.step('a', 'a').notNext('x').step('b', 'b')),
+      select('each'),
+      partitionBy((e) => e.id),
+      health,
+    )
+    collect(from(events).pipe(concatWith(NEVER), rule))
+    return health.figures().events
+  }
+  // Another key stays, so that the record of the one that finishes is kept.
+  const past = [...spell('stays', 'a'), ...spell('old', `${'a'.repeat(500)}b`)]
+  const mostlyDead = `ay${'ax'.repeat(400)}`
+  expect(heldAfter([...past, ...spell('old', mostlyDead)])).toBe(
+    heldAfter([...past, ...spell('new', mostlyDead)]),
+  )
+})
+
+test('a key that comes back after a costly search is forgotten as soon as it is done', () => {
+  const spell = (id: string, text: string, at: number) =>
+    text.split('').map((type) => ({ type, id, at }))
+  const health = monitor()
+  const rule = detect(
+    sequence<ReturnType<typeof spell>[number], object>(
+      (s) =>
+        s
+          .step('a', 'a')
+          .not('x')
+          .many('b', 'b')
+          .not('x')
+          .step('c', 'c', { where: () => false }),
+      { within: 10 },
+    ),
+    partitionBy((e) => e.id),
+    eventTime((e) => e.at),
+    health,
+  )
+  const events = [
+    ...spell('old', `a${'b'.repeat(800)}x`, 0),
+    ...spell('stays', 'a', 5),
+    ...spell('old', 'ax', 11),
+  ]
+  collect(from(events).pipe(concatWith(NEVER), rule))
+  expect(health.figures()).toMatchObject({ keys: 1, events: 1 })
 })
