@@ -45,6 +45,9 @@ export function toOperator<E, A>(description: Description): OperatorFunction<E, 
 
 /** The description that an operator carries; a plain RxJS operator gets one that hosts it. */
 export function describe(operator: unknown, user: string): Description {
+  if (operator instanceof Observable) {
+    refuse(`${user} takes a rule, not a stream. Put contexts and policies in detect(pattern, …).`)
+  }
   const rule = toFunction(operator, `${user}: the rule`) as OperatorFunction<unknown, unknown>
   return descriptions.get(rule) ?? describeHosted(rule)
 }

@@ -1,4 +1,5 @@
 import type { OperatorFunction } from 'rxjs'
+import { refuse } from '../engine/errors.js'
 import type { Wrapper } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
 
@@ -108,7 +109,17 @@ export function detect(
   ...wrappers: Wrapper<unknown, unknown, unknown>[]
 ): OperatorFunction<unknown, unknown> {
   return wrappers.reduce(
-    (rule, wrap, index) => toFunction(wrap, `detect: argument ${index + 2}`)(rule),
+    (rule, wrap, index) => {
+      const argument = `detect: argument ${index + 2}`
+      try {
+        const wrapped = toFunction(wrap, argument)(rule)
+        if (typeof wrapped === 'function') return wrapped
+      } catch (error) {
+        // This is how an RxJS operator refuses a rule in place of a stream.
+        if (!String(error).includes('Unable to lift')) throw error
+      }
+      return refuse(`${argument} is no context or policy. Put the pattern first, or use andThen.`)
+    },
     toFunction(pattern, 'detect: the pattern'),
   )
 }

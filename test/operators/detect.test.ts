@@ -1,4 +1,4 @@
-import { map } from 'rxjs'
+import { map, of } from 'rxjs'
 import {
   consume,
   deferred,
@@ -12,7 +12,7 @@ import {
   sequence,
   tumblingWindow,
 } from 'rxjs-cep'
-import { describe, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { draws, type Letter, refuses, type Rule } from './support/draws.js'
 
 const pair = sequence<Letter, { a: 'a'; b: 'b' }>({ a: 'a', b: 'b' })
@@ -99,6 +99,25 @@ describe('refuses, when it is built,', () => {
       'select is applied twice',
       'Write one',
     )
+  })
+
+  test('a context that is put straight into pipe', () => {
+    refuses(() => of().pipe(pair, byParity as never), 'partitionBy', 'in detect(pattern, …)')
+  })
+
+  test('a pattern or a plain operator that does not come first', () => {
+    refuses(() => detect(byParity as never, pair as never), 'argument 2', 'Put the pattern first')
+    refuses(() => detect(pair, byParity, pair as never), 'argument 3', 'andThen')
+    refuses(() => detect(pair, map((m) => m) as never), 'argument 2', 'andThen')
+  })
+
+  test('but leaves the error of a wrapper of your own as it is', () => {
+    const error = new TypeError('mine')
+    expect(() =>
+      detect(pair, () => {
+        throw error
+      }),
+    ).toThrow(error)
   })
 
   test('an argument that is no operator', () => {
