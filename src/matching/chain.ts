@@ -1,7 +1,7 @@
 /** The shortcut of a plain `sequence`. */
 import { isOver } from '../engine/duration.js'
 import { fits } from '../engine/operand.js'
-import { after, before, first, last, mark, type Slot } from './queue.js'
+import { after, before, mark, type Slot } from './queue.js'
 import { reportSlots, type Shortcut, type Workings } from './shortcut.js'
 import type { State } from './store.js'
 
@@ -83,7 +83,7 @@ export function chain(workings: Workings): Shortcut | undefined {
   }
 
   function isAwaited(state: State, index: number): boolean {
-    const slot = last(state.queues[index - 1])
+    const slot = state.queues[index - 1]?.last
     return slot !== undefined && reachOf(state, slot) >= state.seq
   }
 
@@ -99,13 +99,13 @@ export function chain(workings: Workings): Shortcut | undefined {
     for (let again = true; again && state.size > 0;) {
       again = false
       for (let index = final; mortal && index-- > 0;) {
-        for (let slot; (slot = first(queues[index])) && isDeadEnd(state, slot);) {
+        for (let slot; (slot = queues[index]?.first) && isDeadEnd(state, slot);) {
           store.drop(state, slot, 'released')
         }
       }
       for (let index = 1; index < final; index++) {
-        const since = first(queues[index - 1])?.seq ?? state.seq
-        for (let slot; (slot = first(queues[index])) && slot.seq <= since; again = mortal) {
+        const since = queues[index - 1]?.first?.seq ?? state.seq
+        for (let slot; (slot = queues[index]?.first) && slot.seq <= since; again = mortal) {
           store.drop(state, slot, 'released')
         }
       }

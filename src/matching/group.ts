@@ -1,7 +1,7 @@
 /** The shortcut of a plain `conjunction`, for as long as each event fits a single operand. */
 import { isOver } from '../engine/duration.js'
 import { fits } from '../engine/operand.js'
-import { first, last, type Slot } from './queue.js'
+import type { Slot } from './queue.js'
 import { reportSlots, type Shortcut, type Workings } from './shortcut.js'
 import type { State } from './store.js'
 
@@ -14,7 +14,7 @@ export function group(workings: Workings): Shortcut | undefined {
 
   function selected(state: State, index: number): Slot | undefined {
     const queue = state.queues[index]
-    return parts[index]!.selector === 'last' ? last(queue) : first(queue)
+    return parts[index]!.selector === 'last' ? queue?.last : queue?.first
   }
 
   function emit(state: State, own: number, event: unknown, time: number): void {

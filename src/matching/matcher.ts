@@ -3,7 +3,7 @@ import { Deadlines } from '../engine/deadlines.js'
 import { type Machine, report, type Site } from '../engine/machine.js'
 import { typesOf } from '../engine/operand.js'
 import { type Pattern, toPlan } from './plan.js'
-import { after, NEVER, remove, type Slot, slotsOf } from './queue.js'
+import { after, FIRST_SWEEP, NEVER, remove, type Slot, slotsOf } from './queue.js'
 import { type Mode, Search } from './search.js'
 import { isPlain, type ShortcutFor } from './shortcut.js'
 import { type State, Store } from './store.js'
@@ -227,7 +227,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
     } catch (error) {
       recover(error)
     }
-    queue.sweepAt = 2 * queue.size + 32
+    queue.sweepAt = 2 * queue.size + FIRST_SWEEP
   }
 
   function keep(state: State, slot: Slot): void {

@@ -48,6 +48,9 @@ export interface Queue {
 /** Later than any `seq`. */
 export const NEVER: number = Infinity
 
+/** A queue shorter than this is not worth a sweep. */
+export const FIRST_SWEEP = 32
+
 export function limitOf(slot: Slot): number {
   return slot.limit || NEVER
 }
@@ -60,7 +63,7 @@ export function createQueue(): Queue {
     slots: undefined,
     head: 0,
     cursor: 0,
-    sweepAt: 32,
+    sweepAt: FIRST_SWEEP,
   }
 }
 
@@ -68,7 +71,7 @@ export function append(queue: Queue, slot: Slot): void {
   if (++queue.size === 1) {
     queue.first = slot
     // An emptied queue must act as a new one would.
-    queue.sweepAt = 32
+    queue.sweepAt = FIRST_SWEEP
   } else if (queue.slots) queue.slots.push(slot)
   else queue.slots = [queue.first!, slot]
   queue.last = slot
@@ -76,14 +79,6 @@ export function append(queue: Queue, slot: Slot): void {
 
 export function slotsOf(queue: Queue | undefined): Slot[] {
   return queue?.slots?.filter((slot) => !slot.removed) ?? (queue?.first ? [queue.first] : [])
-}
-
-export function first(queue: Queue | undefined): Slot | undefined {
-  return queue?.first
-}
-
-export function last(queue: Queue | undefined): Slot | undefined {
-  return queue?.last
 }
 
 /** The earliest slot after `seq`. */
@@ -135,7 +130,7 @@ export function remove(queue: Queue, slot: Slot): void {
   queue.last = slots[slots.length - 1]
 }
 
-/** The index of the first slot after `seq`, removed or not, given that `first` isn't and `last` is. */
+/** The index of the first slot after `seq`, removed or not. Needs `first.seq <= seq < last.seq`. */
 function position(queue: Queue, seq: number): number {
   const slots = queue.slots!
   const { cursor } = queue

@@ -4,17 +4,7 @@ import type { Site } from '../engine/machine.js'
 import { fits } from '../engine/operand.js'
 import type { Scope } from '../engine/trace.js'
 import type { Guard, Part, Plan, Stage } from './plan.js'
-import {
-  append,
-  createQueue,
-  first,
-  last,
-  limitOf,
-  mark,
-  type Queue,
-  remove,
-  type Slot,
-} from './queue.js'
+import { append, createQueue, limitOf, mark, type Queue, remove, type Slot } from './queue.js'
 
 export interface State extends Scope {
   /** The `seq` of the latest event. */
@@ -95,7 +85,7 @@ export class Store {
   oldest(state: State): Slot | undefined {
     let oldest: Slot | undefined
     for (let index = 0; state.size > 0 && index < this.plan.parts.length; index++) {
-      const slot = first(state.queues[index])
+      const slot = state.queues[index]?.first
       if (slot && (!oldest || slot.seq < oldest.seq)) oldest = slot
     }
     return oldest
@@ -123,7 +113,7 @@ export class Store {
   /** Forgets what guards saw up to `seq`. */
   dropGuards(state: State, seq: number): void {
     for (let index = this.plan.parts.length; index < state.queues.length; index++) {
-      for (let slot; (slot = first(state.queues[index])) && slot.seq <= seq;) {
+      for (let slot; (slot = state.queues[index]?.first) && slot.seq <= seq;) {
         this.drop(state, slot, undefined)
       }
     }
@@ -131,7 +121,7 @@ export class Store {
 
   clear(state: State, fate: Fate): void {
     for (const queue of state.queues) {
-      for (let slot; (slot = last(queue));) this.drop(state, slot, fate)
+      for (let slot; (slot = queue?.last);) this.drop(state, slot, fate)
     }
   }
 
@@ -146,13 +136,13 @@ export class Store {
 
   #isAwaited(state: State, { sources, entry, parts, element }: Stage): boolean {
     for (const source of sources) {
-      const slot = last(state.queues[source])
+      const slot = state.queues[source]?.last
       if (slot && limitOf(slot) >= state.seq && (!entry.strict || slot.seq === state.seq - 1)) {
         return true
       }
     }
     const isPlural = element.kind === 'many' || element.kind === 'all'
-    return isPlural && parts.some((part) => last(state.queues[part.index]))
+    return isPlural && parts.some((part) => state.queues[part.index]?.last)
   }
 
   #take(state: State, { index, passing, stage }: Part): void {
@@ -166,13 +156,13 @@ export class Store {
     let newest = 0
     for (const source of guard.sources) {
       const queue = state.queues[source]
-      newest = Math.max(newest, last(queue)?.seq ?? 0)
+      newest = Math.max(newest, queue?.last?.seq ?? 0)
       if (guard.marks) mark(queue, state.seq)
     }
     if (newest === 0 || (guard.adjacent && newest < state.seq - 1)) return
     this.guarded = true
     // Without a `where`, only the first such event after a slot can matter.
-    const isNews = guard.where || (last(state.queues[guard.queue])?.seq ?? 0) <= newest
+    const isNews = guard.where || (state.queues[guard.queue]?.last?.seq ?? 0) <= newest
     if (!guard.marks && isNews) this.#hold(state, guard.queue)
   }
 

@@ -90,7 +90,7 @@ function placeOf({ entries, head }: Contents, index: number): number {
 
 function resize(contents: Contents, used: number, room: number): void {
   const { entries, head } = contents
-  // oxlint-disable-next-line no-new-array -- Array.from takes ten times as long.
+  // oxlint-disable-next-line no-new-array -- Array.from would make a call for each slot.
   const ring = new Array<unknown>(room * SLOTS)
   for (let slot = 0; slot < ring.length; slot++) {
     ring[slot] = slot < used * SLOTS ? entries![(head + slot) & (entries!.length - 1)] : undefined
