@@ -14,13 +14,18 @@ export default defineConfig({
     // Generous, because no test measures speed and CI machines are shared.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // Loading the library anew for each file would cost more than most files' tests do.
+    isolate: false,
+    setupFiles: ['test/support/clean-up.ts'],
+    // The default leaves a core unused, which on two cores is half of them.
+    maxWorkers: '100%',
     projects: [
       {
         extends: true,
         test: {
           name: 'unit',
           include: ['{test,examples}/**/*.test.ts'],
-          exclude: ['**/*.{broker,browser}.test.ts'],
+          exclude: ['**/*.{scale,broker,browser}.test.ts'],
         },
       },
       {
@@ -34,10 +39,20 @@ export default defineConfig({
       {
         extends: true,
         test: {
+          name: 'scale',
+          include: ['{test,examples}/**/*.scale.test.ts'],
+          // A test that measures the heap must not see what another file left in it.
+          isolate: true,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        extends: true,
+        test: {
           name: 'brokers',
           include: ['test/**/*.broker.test.ts'],
           fileParallelism: false,
-          sequence: { groupOrder: 1 },
+          sequence: { groupOrder: 2 },
         },
       },
       {
@@ -46,7 +61,7 @@ export default defineConfig({
           name: 'browser',
           include: ['test/**/*.browser.test.ts'],
           fileParallelism: false,
-          sequence: { groupOrder: 2 },
+          sequence: { groupOrder: 3 },
         },
       },
     ],
