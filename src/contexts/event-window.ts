@@ -1,14 +1,13 @@
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse } from '../engine/errors.js'
-import { type Fitting, type Operand, toTest } from '../engine/operand.js'
+import { type Fitting, type Operand, type OperandWith, toTest } from '../engine/operand.js'
 import type { Context } from '../engine/operator.js'
 import { checkOptions, oneOf } from '../engine/options.js'
 import { eventWindows, type EventWindowsOptions, type OpenerTest } from './event-windows.js'
 import { type OpenEndedWindow, windowContext } from './windows.js'
 
-/** An event type, or a predicate that also sees the event that opened the window. */
-type OpenerOperand<E, Opener> =
-  Extract<Operand<E>, string> | ((event: E, opener: Opener) => boolean)
+/** An operand whose predicates also see the event that opened the window. */
+type OpenerOperand<E, Opener> = OperandWith<E, (event: E, opener: Opener) => boolean>
 
 /** The options of `eventWindow`. */
 export interface EventWindowOptions<E, Open extends Operand<E> = Operand<E>> {

@@ -1,36 +1,81 @@
 import { refuse, show } from './errors.js'
 
-/** Says which events fit: a value of `event.type`, a predicate, or a type guard. */
-export type Operand<E> =
-  (E extends { readonly type: infer Type extends string } ? Type : never) | ((event: E) => boolean)
-
-/** The events of type `E` that can fit the operand `O`. */
-export type Fitting<E, O> = O extends string
-  ? E extends { readonly type: infer Type }
-    ? O extends Type
-      ? E
-      : never
-    : never
-  : O extends (event: unknown) => event is infer Guarded
-    ? [Extract<E, Guarded>] extends [never]
-      ? E & Guarded
-      : Extract<E, Guarded>
-    : O extends ((event: E) => event is infer Guarded extends E)
-      ? Guarded
-      : E
-
-/** One event for each named operand. */
-export type Bound<E, Operands> = {
-  -readonly [Name in keyof Operands]: Fitting<E, Operands[Name]>
-} & {}
+export type { Bound, Fitting, Operand, OperandWith } from './operand-types.js'
 
 /** An operand at run time. A string stays a string, because comparing is cheaper than calling. */
 export type Test = string | ((event: unknown) => boolean)
 
+/** A test made from a list, a codec or an object of fields. */
+interface Compiled {
+  (event: unknown, context?: unknown): boolean
+  readonly operandShape?: string
+  /** Only events of these types can fit. */
+  readonly eventTypes?: readonly string[] | undefined
+}
+
+type Fields = Readonly<Record<string, unknown>>
+
+/** Also stops an object that contains itself. */
+const MAX_DEPTH = 32
+
+/** The test keeps no reference to a list or an object of fields, so a later change of it does nothing. */
 export function toTest(operand: unknown, option: string): Test {
-  return typeof operand === 'string' || typeof operand === 'function'
-    ? (operand as Test)
-    : refuse(`${option} is ${show(operand)}. Write an event type, a predicate or a type guard.`)
+  if (typeof operand === 'string' || typeof operand === 'function') return operand as Test
+  const refuseOperand = (): never =>
+    refuse(
+      `${option} is ${show(operand)}. Write an event type, a predicate, a codec, an object of fields with primitive values, or a list of those.`,
+    )
+  if (Array.isArray(operand)) {
+    const tests = Array.from(operand, (member) => toTest(member, `${option}: a member`))
+    if (tests.length === 0) refuseOperand()
+    return compiled(
+      // Some operators give a predicate a second argument, such as the opener of a window.
+      (event, context) =>
+        tests.some((test: string | Compiled) =>
+          typeof test === 'string' ? fits(test, event) : test(event, context),
+        ),
+      [...new Set(tests.map((test) => shapeOf(test)!))].sort().join(' | '),
+      typesOf(tests),
+    )
+  }
+  const { is, name, type } = (operand ?? {}) as Fields
+  if (typeof is === 'function') return compiled((event) => is.call(operand, event), name as string)
+
+  const having = (fields: unknown, depth: number, types?: string[]): Compiled => {
+    const names = typeof fields === 'object' && !Array.isArray(fields) && Object.keys(fields ?? {})
+    if (!names || names.length === 0 || depth > MAX_DEPTH) return refuseOperand()
+    const tests = names.sort().map((field) => {
+      const wanted = (fields as Fields)[field]
+      return Object(wanted) === wanted
+        ? having(wanted, depth + 1)
+        : compiled(
+            (value) => value === wanted || Object.is(value, wanted),
+            typeof wanted === 'string' ? JSON.stringify(wanted) : String(wanted),
+          )
+    })
+    return compiled(
+      (value) =>
+        value !== undefined &&
+        value !== null &&
+        tests.every((test, index) => test((value as Fields)[names[index]!])),
+      `{${names.map((field, index) => `${field}: ${tests[index]!.operandShape}`).join(', ')}}`,
+      types,
+    )
+  }
+  return having(operand, 1, typeof type === 'string' ? [type] : undefined)
+}
+
+function compiled(test: Compiled, operandShape: string, eventTypes?: readonly string[]): Compiled {
+  return Object.assign(test, { operandShape, eventTypes })
+}
+
+/**
+ * An operand, or its test, as it stands in a rule's description. The order of a list or of fields
+ * makes no difference. A codec is its name, and a function is 'fn', as minifiers rewrite its source.
+ */
+export function shapeOf(operand: unknown): string | undefined {
+  const test = operand === undefined ? operand : toTest(operand, 'An operand')
+  return typeof test === 'function' ? ((test as Compiled).operandShape ?? 'fn') : test
 }
 
 export function fits(test: Test, event: unknown): boolean {
@@ -39,9 +84,12 @@ export function fits(test: Test, event: unknown): boolean {
     : test(event)
 }
 
-/** The event types that the operands name; undefined if one is a function. */
+/** The only event types that can fit the operands; undefined if one of them can fit any type. */
 export function typesOf(tests: readonly (Test | undefined)[]): readonly string[] | undefined {
-  return tests.every((test) => typeof test === 'string') ? tests : undefined
+  const types = tests.flatMap((test) =>
+    typeof test === 'string' ? test : (test as Compiled | undefined)?.eventTypes,
+  )
+  return types.every((type) => type !== undefined) ? types : undefined
 }
 
 export function isOfType(types: readonly string[], event: unknown): boolean {

@@ -1,0 +1,106 @@
+import * as t from 'io-ts'
+import type { Observable } from 'rxjs'
+import {
+  absence,
+  categorize,
+  countWindow,
+  detect,
+  eventWindow,
+  only,
+  partitionBy,
+  sequence,
+  silence,
+  sustained,
+  threshold,
+} from 'rxjs-cep'
+import { expectTypeOf, test } from 'vitest'
+
+type Ordered = { type: 'ordered'; id: string; name: string; length: number }
+type Paid = { type: 'paid'; id: string; amount: number; by: 'card' | 'cash' }
+type Cancelled = { type: 'cancelled'; id: string; reason?: { code: number } }
+type Order = Ordered | Paid | Cancelled
+type Add = { type: 'add'; item: string }
+type Remove = { type: 'remove'; index: number }
+
+declare const orders$: Observable<Order>
+declare const kinds$: Observable<{ kind: 'in'; n: number } | { kind: 'out'; text: string }>
+declare const store$: Observable<{ action: Add | Remove; at: number }>
+declare const unknown$: Observable<unknown>
+declare const isPaid: (event: unknown) => event is Paid
+
+test('a list narrows to what its members fit', () => {
+  expectTypeOf(orders$.pipe(only(['paid', 'cancelled']))).toEqualTypeOf<
+    Observable<Paid | Cancelled>
+  >()
+  expectTypeOf(orders$.pipe(only([isPaid, { type: 'ordered' }]))).toEqualTypeOf<
+    Observable<Paid | Ordered>
+  >()
+  expectTypeOf(orders$.pipe(only(['paid', (e) => e.id > 'a']))).toEqualTypeOf<Observable<Order>>()
+  orders$.pipe(
+    absence({
+      after: 'ordered',
+      missing: ['paid', 'cancelled'],
+      within: 5,
+      where: (e) => expectTypeOf(e).toEqualTypeOf<Paid | Cancelled>(),
+    }),
+  )
+})
+
+test('fields narrow to the events that can have them', () => {
+  expectTypeOf(kinds$.pipe(only({ kind: 'in' }))).toEqualTypeOf<
+    Observable<{ kind: 'in'; n: number }>
+  >()
+  expectTypeOf(orders$.pipe(only({ amount: 5 }))).toEqualTypeOf<Observable<Paid>>()
+  expectTypeOf(orders$.pipe(only({ id: 'x' }))).toEqualTypeOf<Observable<Order>>()
+  orders$.pipe(sequence({ a: { by: 'card' }, b: { reason: { code: 1 } } })).subscribe((match) => {
+    expectTypeOf(match.events.a.by).toEqualTypeOf<'card'>()
+    expectTypeOf(match.events.b.reason.code).toEqualTypeOf<number>()
+  })
+  kinds$.pipe(threshold({ of: { kind: 'in' }, aggregate: 'sum', value: (e) => e.n, above: 1 }))
+})
+
+test('nested fields narrow the nested value', () => {
+  store$
+    .pipe(sequence((s) => s.step('add', { action: { type: 'add' } })))
+    .subscribe(({ events }) => expectTypeOf(events.add.action.item).toEqualTypeOf<string>())
+})
+
+test('a codec narrows as its guard does', () => {
+  const Payment = t.type({ type: t.literal('paid'), amount: t.number })
+  expectTypeOf(orders$.pipe(only(Payment))).toEqualTypeOf<Observable<Paid>>()
+  expectTypeOf(unknown$.pipe(only(Payment))).toEqualTypeOf<Observable<t.TypeOf<typeof Payment>>>()
+  orders$.pipe(sustained({ of: Payment, value: (e) => e.amount, above: 1, for: 5 }))
+})
+
+test('contexts take every kind, and learn nothing wrong about the event from it', () => {
+  orders$.pipe(
+    detect(
+      silence({ for: 5 }),
+      countWindow({ size: 2, of: { by: 'card' } }),
+      eventWindow({
+        open: { type: 'paid' },
+        close: ['cancelled', (e, opener) => e.id > opener.by],
+        discard: { id: 'x' },
+      }),
+      categorize({ cash: { by: 'cash' }, over: ['paid', 'cancelled'] }),
+      partitionBy((e) => e.id, { broadcast: { id: '*' } }),
+    ),
+  )
+})
+
+test('an operand that no event can fit does not compile', () => {
+  // @ts-expect-error no such type
+  orders$.pipe(only(['paid', 'canceled']))
+  // @ts-expect-error no such type, though a string has a length as an order does
+  orders$.pipe(only('payed'))
+  // @ts-expect-error no predicate of an order, though a function has a name as an order does
+  orders$.pipe(only((n: number) => n > 1))
+  // @ts-expect-error no such value
+  orders$.pipe(only({ by: 'cheque' }))
+  // @ts-expect-error no such field
+  orders$.pipe(only({ amont: 5 }))
+  // @ts-expect-error no such nested value
+  store$.pipe(only({ action: { type: 'clear' } }))
+  // @ts-expect-error a field takes one value
+  orders$.pipe(only({ by: ['card', 'cash'] }))
+})
