@@ -214,7 +214,7 @@ const TABLE: Record<string, Row | Row[]> = {
 /** The exports that take no stream of events. */
 const OTHERS = `CepError calendarTicks caused certaintyOf eventStore fromCsvBlob fromMqtt
   fromServerSentEvents fromWebSocket lineageOf numberFromText resume stateOf timeFromText toMermaid
-  webStore`.split(/\s+/)
+  rulesFor webStore`.split(/\s+/)
 
 function run(rule: Rule) {
   const arrivals = events.map((event) => [event.n, event] as const)
