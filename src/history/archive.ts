@@ -1,5 +1,6 @@
 import { identify } from '../contexts/key.js'
 import { CepError, show } from '../engine/errors.js'
+import { Series } from './series.js'
 
 /** One stored event. */
 export interface Entry {
@@ -36,7 +37,7 @@ const SWEEP_SLACK = 1024
  * has expired, so it can be swept out in batches.
  */
 export class Archive {
-  readonly #types = new Map<unknown, Map<unknown, Entry[]>>()
+  readonly #types = new Map<unknown, Map<unknown, Series<Entry>>>()
   /** What retention counts back from. An event can't move it past its own arrival. */
   #clock = -Infinity
   #appended = 0
@@ -74,14 +75,8 @@ export class Archive {
     let keys = this.#types.get(entry.type)
     if (!keys) this.#types.set(entry.type, (keys = new Map()))
     const series = keys.get(entry.key)
-    if (!series) keys.set(entry.key, [entry])
-    else if (series.at(-1)!.time <= entry.time) series.push(entry)
-    else
-      series.splice(
-        countWhile(series, ({ time }) => time <= entry.time),
-        0,
-        entry,
-      )
+    if (series) series.add(entry)
+    else keys.set(entry.key, new Series(entry))
     this.#clock = Math.max(this.#clock, Math.min(entry.time, entry.arrivedAt))
     this.#appended++
     this.#held++
@@ -90,14 +85,15 @@ export class Archive {
   /** In order of time, then of appending. */
   select({ key, types, from, to, asOf }: Selection): Entry[] {
     const found: Entry[] = []
+    const isTooOld = (entry: Entry): boolean => entry.time < from || this.isExpired(entry)
+    const take = (entry: Entry): void => {
+      if (entry.arrivedAt <= asOf) found.push(entry)
+    }
     for (const type of types ?? this.#types.keys()) {
       const keys = this.#types.get(type)
       if (!keys) continue
-      for (const series of key === undefined ? keys.values() : [keys.get(key) ?? []]) {
-        const first = countWhile(series, (entry) => entry.time < from || this.isExpired(entry))
-        for (let i = first; i < series.length && series[i]!.time < to; i++) {
-          if (series[i]!.arrivedAt <= asOf) found.push(series[i]!)
-        }
+      for (const series of key === undefined ? keys.values() : [keys.get(key)]) {
+        series?.visit(isTooOld, to, take)
       }
     }
     return found.sort((a, b) => a.time - b.time || a.order - b.order)
@@ -114,7 +110,7 @@ export class Archive {
     let count = this.#held
     for (const keys of this.#types.values()) {
       for (const series of keys.values())
-        count -= countWhile(series, (entry) => this.isExpired(entry))
+        count -= series.countWhile((entry) => this.isExpired(entry))
     }
     return count
   }
@@ -125,29 +121,18 @@ export class Archive {
 
   /** Frees what has expired, and returns how many entries are left. */
   sweep(): number {
+    const isExpired = (entry: Entry): boolean => this.isExpired(entry)
     for (const [type, keys] of this.#types) {
       for (const [key, series] of keys) {
-        const expired = countWhile(series, (entry) => this.isExpired(entry))
-        this.#held -= expired
-        if (expired === series.length) keys.delete(key)
-        else if (expired > 0) keys.set(key, series.slice(expired))
+        this.#held -= series.countWhile(isExpired)
+        series.dropWhile(isExpired)
+        if (series.isEmpty) keys.delete(key)
       }
       if (keys.size === 0) this.#types.delete(type)
     }
     this.#sweepAt = 2 * this.#held + SWEEP_SLACK
     return this.#held
   }
-}
-
-/** The length of the prefix that passes `test`, by bisection. */
-function countWhile(series: readonly Entry[], test: (entry: Entry) => boolean): number {
-  let low = 0
-  for (let high = series.length; low < high;) {
-    const middle = (low + high) >>> 1
-    if (test(series[middle]!)) low = middle + 1
-    else high = middle
-  }
-  return low
 }
 
 function invalid(problem: string, event: unknown): never {
