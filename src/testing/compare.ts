@@ -2,7 +2,7 @@ import type { RunHelpers } from 'rxjs/testing'
 import { show } from '../engine/errors.js'
 import { isObject } from '../observe/events-in.js'
 import { align, type Marks } from './align.js'
-import { equal } from './equal.js'
+import { equal, isMatcher } from './equal.js'
 import type { Expectations } from './expectation.js'
 import type { Message } from './letters.js'
 
@@ -25,7 +25,8 @@ export function symbolOf(message: Message, letter = payloadOf(message) as string
 
 function fitsError(actual: unknown, expected: unknown): boolean {
   if (expected === undefined || equal(actual, expected)) return true
-  if (!isObject(actual) || !isObject(expected) || expected instanceof Error) return false
+  if (expected instanceof Error || isMatcher(expected)) return false
+  if (!isObject(actual) || !isObject(expected)) return false
   return Object.entries(expected).every(([field, wanted]) => equal(actual[field], wanted))
 }
 

@@ -1,7 +1,7 @@
 import { show } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
 import { eventsIn, isMatch, isObject } from '../observe/events-in.js'
-import { equal } from './equal.js'
+import { equal, isMatcher } from './equal.js'
 import type { Alphabet } from './letters.js'
 
 type ExpectedEvents<Events> = Events extends Match
@@ -36,14 +36,16 @@ export class Expectations {
   }
 
   fits(actual: unknown, expected: unknown): boolean {
-    if (!isMatch(actual)) return equal(actual, expected)
+    if (!isMatch(actual) || isMatcher(expected)) return equal(actual, expected)
     if (!isObject(expected)) return this.#fitsEvents(actual, expected)
     return Object.entries(expected).every(([field, wanted]) => {
       const found = actual[field]
       if (field === 'events') {
         return this.#fitsEvents(typeof wanted === 'string' ? actual : found, wanted)
       }
-      if (field !== 'window' || !isObject(found) || !isObject(wanted)) return equal(found, wanted)
+      if (field !== 'window' || !isObject(found) || !isObject(wanted) || isMatcher(wanted)) {
+        return equal(found, wanted)
+      }
       return Object.keys(wanted).every((part) => this.#fitsEvents(found[part], wanted[part]))
     })
   }
@@ -57,6 +59,7 @@ export class Expectations {
 
   #fitsEvents(actual: unknown, expected: unknown): boolean {
     if (equal(actual, expected)) return true
+    if (isMatcher(expected)) return false
     if (typeof expected === 'string') {
       const names = expected.split(' ').filter(Boolean)
       const events = eventsIn(actual, this.#isEvent)

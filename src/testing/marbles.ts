@@ -1,6 +1,6 @@
 import type { Observable } from 'rxjs'
 import { type RunHelpers, TestScheduler } from 'rxjs/testing'
-import { refuse } from '../engine/errors.js'
+import { refuse, show } from '../engine/errors.js'
 import { isObject } from '../observe/events-in.js'
 import type { Marks } from './align.js'
 import {
@@ -60,7 +60,8 @@ export interface MarbleHelpers extends Omit<RunHelpers, 'hot' | 'cold' | 'expect
  *     { events: { first: 'a', rest: 'b b' } }  by operand
  *
  * Other outputs are compared in full. An expected letter with no value is the source's event of
- * that letter or, if there is none, any match.
+ * that letter or, if there is none, any match; the latter is refused beside a value that no letter
+ * uses. A matcher such as `expect.closeTo(0.3)` can stand for any value or part of one.
  */
 export function marbles(test: (helpers: MarbleHelpers) => void): void {
   const alphabet = new Alphabet()
@@ -82,7 +83,10 @@ export function marbles(test: (helpers: MarbleHelpers) => void): void {
         return made
       }) as MakeSource
     let unchecked = 0
+    const written: [diagram: string, values: object][] = []
     const flush = (): void => {
+      // Only now are all the sources known, and with them their letters.
+      for (const [diagram, values] of written.splice(0)) checkNames(diagram, values, alphabet)
       for (const hot of scheduler.hotObservables.splice(0)) hot.setup()
       runOut(scheduler, `End the source with '|', or unsubscribe with '!'.`)
       helpers.flush()
@@ -98,6 +102,7 @@ export function marbles(test: (helpers: MarbleHelpers) => void): void {
         return {
           toBe(diagram, values = {}, error): void {
             unchecked--
+            written.push([diagram, values])
             const wanted = Array.from(diagram, (letter): [string, Wanted] => [
               letter,
               Object.hasOwn(values, letter) ? { letter, value: values[letter] } : { letter },
@@ -112,4 +117,17 @@ export function marbles(test: (helpers: MarbleHelpers) => void): void {
     if (unchecked > 0) refuse('marbles: an expectObservable checks nothing. Add .toBe(diagram).')
     flush()
   })
+}
+
+/** A misspelt name would leave its letter fitting any match, and its value unchecked. */
+function checkNames(diagram: string, values: object, alphabet: Alphabet): void {
+  const letters = TestScheduler.parseMarbles(diagram, undefined, undefined, false, true).flatMap(
+    ({ notification }) => (notification.kind === 'N' ? [notification.value as string] : []),
+  )
+  const unused = Object.keys(values).find((name) => !letters.includes(name))
+  const open = letters.find((one) => !Object.hasOwn(values, one) && !alphabet.letters.has(one))
+  if (unused === undefined || open === undefined) return
+  refuse(
+    `marbles: the value ${show(unused)} is not used in ${show(diagram.trim())}, while the letter ${show(open)} has no value and would fit any match. Give each value the name of its letter.`,
+  )
 }

@@ -1,6 +1,7 @@
 import type { Observable } from 'rxjs'
 import {
   absence,
+  type Alarm,
   type Decision,
   detect,
   explain,
@@ -9,7 +10,7 @@ import {
   partitionBy,
   sequence,
 } from 'rxjs-cep'
-import { diagram, type Marble, marbles, timeline } from 'rxjs-cep/testing'
+import { diagram, makeAlarm, type Marble, marbles, timeline } from 'rxjs-cep/testing'
 import { expectTypeOf, test } from 'vitest'
 
 type Order = { type: 'ordered'; id: number } | { type: 'paid'; id: number }
@@ -62,4 +63,16 @@ test('explain and monitor leave types as they are', () => {
       ),
     )
     .subscribe((match) => expectTypeOf(match.events.after.type).toEqualTypeOf<'ordered'>())
+})
+
+test('a made alarm is an Alarm with the fields given, and with no others', () => {
+  type Shown = Alarm<{ last: Order }> & { key: string }
+  const show = (alarm: Shown) => alarm
+  show(makeAlarm({ key: 'oven', state: 'cleared', events: { last: { type: 'paid', id: 1 } } }))
+  expectTypeOf(makeAlarm()).toExtend<Alarm>()
+  expectTypeOf(makeAlarm({ value: 3 }).value).toEqualTypeOf<number>()
+  // @ts-expect-error The key is missing.
+  show(makeAlarm({ events: { last: { type: 'paid', id: 1 } } }))
+  // @ts-expect-error There is no such state.
+  makeAlarm({ state: 'risen' })
 })

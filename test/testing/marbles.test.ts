@@ -1,5 +1,6 @@
-import { delay, interval, map, NEVER } from 'rxjs'
+import { defer, delay, interval, map, NEVER } from 'rxjs'
 import { absence, andThen, derive, detect, eventWindow, partitionBy, silence } from 'rxjs-cep'
+import { threshold } from 'rxjs-cep'
 import { type Expected, marbles } from 'rxjs-cep/testing'
 import { describe, expect, test } from 'vitest'
 
@@ -99,6 +100,10 @@ describe('other outputs', () => {
     marbles(({ cold, expectObservable }) => {
       expectObservable(cold('a').pipe(map(() => actual))).toBe('x', { x: expected })
     })
+  const coded = (code: string) => Object.assign(new Error('a'), { code })
+  class Point {
+    x = 1
+  }
   const cycle = () => {
     const node = { next: {} }
     return Object.assign(node, { next: node })
@@ -111,6 +116,14 @@ describe('other outputs', () => {
     [new Map([[1, 2]]), new Map([[1, 2]]), new Map([[1, 3]])],
     [new Set([1, 2]), new Set([2, 1]), new Set([1, 3])],
     [new Error('a'), new Error('a'), new Error('b')],
+    [new TypeError('a'), new TypeError('a'), new RangeError('a')],
+    [coded('late'), coded('late'), coded('invalid')],
+    [new Date(NaN), new Date(NaN), new Date(0)],
+    [new URL('file:///a'), new URL('file:///a'), new URL('file:///b')],
+    [new Map([[{ k: 1 }, 2]]), new Map([[{ k: 1 }, 2]]), new Map([[{ k: 2 }, 2]])],
+    [{ a: -0, b: undefined }, { a: 0 }, { a: 0, b: null }],
+    [new Point(), { x: 1 }, { x: 2 }],
+    [[undefined], [undefined], []],
     [[], [], {}],
     [cycle(), cycle(), { next: 1 }],
   ])('are compared in full: %#', (actual, same, different) => {
@@ -128,6 +141,63 @@ describe('other outputs', () => {
         expectObservable(hot('a---|').pipe(derived)).toBe('---m|')
       }),
     ).toContain('? at 3 = {"n":1}')
+  })
+})
+
+describe("a test runner's matcher", () => {
+  const sum = detect(
+    threshold({ aggregate: 'sum', value: (e: { v: number }) => e.v, above: 0.25 }),
+    eventWindow({ open: () => true }),
+  )
+  const run = (m: unknown) => () =>
+    marbles(({ hot, expectObservable }) => {
+      const source = hot('-ab|', { a: { v: 0.1 }, b: { v: 0.2 } })
+      expectObservable<unknown>(source.pipe(sum)).toBe('--m|', { m })
+    })
+
+  test.each<[string, (v: number) => unknown, number]>([
+    ['a field', (v) => ({ value: expect.closeTo(v) }), 0.3],
+    ['a match', (v) => expect.objectContaining({ value: expect.closeTo(v) }), 0.3],
+    ['part of an event', (v) => ({ events: { first: 'a', last: { v: expect.closeTo(v) } } }), 0.2],
+    ['the events', (v) => ({ events: expect.objectContaining({ last: { v } }) }), 0.2],
+    ['a window', (start) => ({ window: expect.objectContaining({ start }) }), 1],
+    ['part of a window', (v) => ({ window: { start: expect.closeTo(v) } }), 1],
+  ])('stands for %s', (_, expected, right) => {
+    expect(run(expected(right))).not.toThrow()
+    expect(run(expected(right + 0.1))).toThrow('unexpected output')
+  })
+
+  test('stands for another output, or for an error', () => {
+    const run = (x: number, error: unknown) => () =>
+      marbles(({ hot, expectObservable }) => {
+        const source = hot('a#', { a: 0.1 + 0.2 }, new RangeError('boom'))
+        expectObservable(source).toBe('x#', { x: expect.closeTo(x) }, error)
+      })
+    expect(run(0.3, expect.any(RangeError))).not.toThrow()
+    expect(run(0.3, { message: expect.stringContaining('oo') })).not.toThrow()
+    expect(run(0.4, undefined)).toThrow('unexpected output')
+    expect(run(0.3, expect.any(TypeError))).toThrow('unexpected output')
+  })
+})
+
+describe('a value that no letter uses', () => {
+  const run = (diagram: string, values: Record<string, string>) => () =>
+    marbles(({ hot, expectObservable }) => {
+      expectObservable(hot('a---|').pipe(overdue)).toBe(diagram, values)
+    })
+
+  test('is refused beside a letter that would fit any match', () => {
+    expect(run('---m|', { n: 'b' })).toThrow(/"n" is not used.*"m" has no value/)
+    expect(run('---m|', { match: 'b' })).toThrow('"match" is not used')
+    expect(run('3ms x|', { m: 'b' })).toThrow(/"m" is not used.*"x" has no value/)
+  })
+
+  test('is allowed where every letter has a meaning, so that tests can share their values', () => {
+    expect(run('3ms x|', { x: 'a', y: 'b' })).not.toThrow()
+    marbles(({ hot, expectObservable }) => {
+      expectObservable<unknown>(defer(() => source)).toBe('-a|', { x: 1 })
+      const source = hot('-a|')
+    })
   })
 })
 
