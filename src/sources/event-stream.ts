@@ -7,7 +7,11 @@ export interface StreamEvent {
   readonly cut: boolean
 }
 
-/** Parses one `text/event-stream` response. An event that the response breaks off in is never passed on. */
+/**
+ * Parses one `text/event-stream` response. An event that the response breaks off in is never passed on.
+ * The eventsource-parser package can't do this job: it stops for good at an over-long event, where this
+ * must report it and read on, and it drops the id of an event without data.
+ */
 export class EventStream {
   readonly #lines: LineSplitter
   #type = ''
@@ -20,6 +24,7 @@ export class EventStream {
     /** The id of the last whole event, with which the next connection continues. */
     public lastId: string,
     private readonly onEvent: (event: StreamEvent) => void,
+    private readonly onRetry: (ms: number) => void,
   ) {
     this.#id = lastId
     // The margin leaves room for a field's name, and for ids and comments under a small limit.
@@ -36,6 +41,7 @@ export class EventStream {
     const value = text.slice(prefix.length)
     if (field === 'event') this.#type = value
     else if (field === 'id' && !cut && !value.includes('\0')) this.#id = value
+    else if (field === 'retry' && /^\d+$/.test(value)) this.onRetry(Number(value))
     else if (field === 'data' && !this.#skipping) {
       this.#data = this.#data === undefined ? value : `${this.#data}\n${value}`
       this.#skipping = cut || this.#data.length > this.maxLength

@@ -5,57 +5,49 @@ import type { Codec } from './codec.js'
 import { guarded } from './guarded.js'
 import { checkSourceOptions } from './invalid.js'
 import { MessageDecoder, type MessageOptions } from './message.js'
+import {
+  type Client,
+  isPersistent,
+  keepSession,
+  type MqttClientLike,
+  type Received,
+} from './mqtt/client.js'
+import { Inbox } from './mqtt/inbox.js'
+import { watchLink } from './mqtt/link.js'
+import { Repeats } from './mqtt/repeats.js'
+import { subscribe, unsubscribe } from './mqtt/subscriptions.js'
+import { type StatusOptions, statusReporter } from './status.js'
 import { topicFilter } from './topic-filter.js'
-
-type OnMessage = (topic: string, payload: Uint8Array, packet: { retain: boolean }) => void
-
-/** What `fromMqtt` uses of the `mqtt` package's client. */
-export interface MqttClientLike {
-  readonly connected: boolean
-  readonly disconnecting: boolean
-  readonly options: { readonly clean?: boolean | undefined }
-  subscribe(
-    topics: string[],
-    options: { qos: 0 | 1 | 2 },
-    callback: (error: Error | null) => void,
-  ): unknown
-  unsubscribe(topics: string[]): unknown
-  on(event: 'message', listener: OnMessage): unknown
-  on(event: 'connect' | 'end', listener: () => void): unknown
-  removeListener(event: 'message', listener: OnMessage): unknown
-  removeListener(event: 'connect' | 'end', listener: () => void): unknown
-}
 
 /** A decoded message, with the topic that it came on. */
 export interface MqttMessage<A> {
   readonly topic: string
   readonly value: A
-  /** The broker kept this message from earlier, and sends it again on every subscription. */
+  /** The broker kept this message from earlier, and sent it because of the subscription. */
   readonly retained: boolean
 }
 
 /** The options of `fromMqtt`. */
-export interface MqttOptions extends MessageOptions<{
-  readonly topic: string
-  readonly text: string
-}> {
+export interface MqttOptions
+  extends MessageOptions<{ readonly topic: string; readonly text: string }>, StatusOptions {
   /** The quality of service to ask for. Default: 1, at least once. */
   readonly qos?: 0 | 1 | 2
   /** Called whenever the topics have been subscribed to: at first, and after each reconnection. */
   readonly onSubscribed?: () => void
 }
 
-/** How many sources use each filter, as a client has one subscription for them all. */
-const users = /* @__PURE__ */ new WeakMap<MqttClientLike, Map<string, number>>()
+const inboxes = /* @__PURE__ */ new WeakMap<MqttClientLike, Inbox>()
 
 /**
  * Subscribes a client of the `mqtt` package to topics, and emits `{ topic, value, retained }` for each message.
  *
  *     fromMqtt(client, 'plant/+/temperature', t.number)
  *
- * Messages flow again after the client reconnects. One that can't be used goes to `onInvalid` with its
- * topic. Completes when the client is ended. Unsubscribing leaves the client open, and gives up the
- * topics unless the session is persistent (`clean: false`), so that the broker queues for the next run.
+ * Messages flow again after the client reconnects, and a retained one is not repeated. One that can't be
+ * used goes to `onInvalid` with its topic. Completes when the client is ended, and fails if the broker
+ * refuses the topics, or refuses a connection that the client won't try again. Unsubscribing leaves the
+ * client open and gives up the topics, unless the session is persistent (`clean: false`): there, messages
+ * that come while the source is not running are left with the broker for the next run.
  */
 export function fromMqtt<A>(
   client: MqttClientLike,
@@ -63,63 +55,62 @@ export function fromMqtt<A>(
   codec: Codec<A>,
   options: MqttOptions = {},
 ): Observable<MqttMessage<A>> {
-  checkSourceOptions(options, 'fromMqtt', 'qos format maxLength onSubscribed')
+  checkSourceOptions(options, 'fromMqtt', 'qos format maxLength onSubscribed onStatus')
   if (typeof client?.subscribe !== 'function') {
     refuse('fromMqtt needs a client. Pass what mqtt.connect() returns, or await connectAsync().')
   }
   const filters = [...new Set([topics].flat())]
   if (filters.length === 0) refuse('fromMqtt got no topic. Pass at least one.')
-  const tests = filters.map(topicFilter)
+  filters.forEach(topicFilter)
   const qos = oneOf(options.qos ?? 1, 'fromMqtt: qos', [0, 1, 2])
   const describe = ({ topic }: { topic: string }): string => `A message on ${show(topic)}`
   const decoder = new MessageDecoder('fromMqtt', codec, options, describe)
 
+  const mqtt = client as Client
+  const inbox = inboxes.get(client) ?? new Inbox(mqtt)
+  inboxes.set(client, inbox)
+  keepSession(mqtt)
+  if (isPersistent(mqtt)) inbox.expect(filters)
+
   return new Observable((subscriber) => {
-    if (client.disconnecting) return subscriber.complete()
-    const onMessage: OnMessage = guarded(subscriber, (topic, payload, { retain }) => {
-      const result = tests.some((fits) => fits(topic)) && decoder.decode(payload, { topic })
-      if (result) subscriber.next({ topic, value: result.value, retained: retain })
+    if (client.disconnecting) subscriber.complete()
+    if (subscriber.closed) return
+    const repeats = new Repeats()
+    const report = guarded(subscriber, statusReporter(options))
+    const fail = (error: CepError): void => (report(false), subscriber.error(error))
+
+    const take = guarded(subscriber, (message: Received) => {
+      const { topic, payload, packet } = message
+      // An empty message clears the retained one. It is an event only where empty text can be meant.
+      const isClearing =
+        payload.length === 0 && (repeats.hasRetained(topic) || !decoder.takesEmpty())
+      if (repeats.isRepeat(message) || isClearing) return
+      const result = decoder.decode(payload, { topic })
+      if (result) subscriber.next({ topic, value: result.value, retained: packet.retain })
     })
-    const onAnswer = guarded(subscriber, (error: Error | null) => {
-      if (!error) return options.onSubscribed?.()
+    const onAnswer = guarded(subscriber, (cause?: Error) => {
+      if (!cause) return (report(true), options.onSubscribed?.())
       // If the connection broke first, the next one tries again.
       if (!client.connected || client.disconnecting) return
-      const message = `fromMqtt: the broker refused ${show(filters)} (${error.message}). Check the client's permissions.`
-      throw new CepError('config', message, undefined, { cause: error })
+      const message = `fromMqtt: the broker refused ${show(filters)} (${cause.message}). Check the client's permissions.`
+      fail(new CepError('config', message, undefined, { cause }))
     })
-    // The client skips the filters that it has renewed by itself.
-    const onConnect = (): void => void client.subscribe([...filters], { qos }, onAnswer)
-    const onEnd = (): void => subscriber.complete()
+    const connected = (): void => subscribe(mqtt, filters, inbox.qosOf(filters), onAnswer)
 
-    const counts = users.get(client) ?? new Map<string, number>()
-    users.set(client, counts)
-    for (const filter of filters) counts.set(filter, (counts.get(filter) ?? 0) + 1)
-    client.on('message', onMessage)
-    client.on('connect', onConnect)
-    client.on('end', onEnd)
-    if (client.connected) onConnect()
-
-    return () => {
-      client.removeListener('message', onMessage)
-      client.removeListener('connect', onConnect)
-      client.removeListener('end', onEnd)
-      for (const filter of filters) {
-        if (counts.get(filter) === 1) counts.delete(filter)
-        else counts.set(filter, counts.get(filter)! - 1)
-      }
-      if (client.options.clean !== false) release(client, filters, counts)
-    }
+    const reader = { filters, qos, take }
+    subscriber.add(
+      watchLink(mqtt, {
+        connected,
+        lost: () => report(false),
+        refused: fail,
+        ended: () => subscriber.complete(),
+      }),
+    )
+    subscriber.add(() => {
+      inbox.leave(reader)
+      if (!isPersistent(mqtt)) unsubscribe(mqtt, () => inbox.unread(filters))
+    })
+    inbox.join(reader)
+    if (client.connected && !subscriber.closed) connected()
   })
-}
-
-/** Waits for a connection, as a request queued without one would keep `client.end()` from finishing. */
-function release(client: MqttClientLike, filters: string[], counts: Map<string, number>): void {
-  const unsubscribe = (): void => {
-    client.removeListener('connect', unsubscribe)
-    const unused = filters.filter((filter) => !counts.has(filter))
-    if (unused.length > 0) client.unsubscribe(unused)
-  }
-  if (client.disconnecting) return
-  if (client.connected) unsubscribe()
-  else client.on('connect', unsubscribe)
 }

@@ -1,15 +1,17 @@
 import { defer, Observable } from 'rxjs'
 import { refuse, show } from '../engine/errors.js'
 import type { Codec } from './codec.js'
-import { EventStream } from './event-stream.js'
+import { EventStream, type StreamEvent } from './event-stream.js'
 import { checkSourceOptions } from './invalid.js'
 import { MessageDecoder, type MessageOptions } from './message.js'
 import {
   addressOf,
   Disconnected,
+  isTransient,
   RECONNECT_OPTIONS,
   reconnecting,
   type ReconnectOptions,
+  withAddress,
 } from './reconnect.js'
 
 /** The options of `fromServerSentEvents`. */
@@ -52,15 +54,15 @@ export function fromServerSentEvents<A>(
   return defer(() => {
     let stream: EventStream | undefined
     return keepUp(
-      ({ opened, alive }) =>
+      ({ opened, alive, advised }) =>
         new Observable<A>((subscriber) => {
           const abort = new AbortController()
-          const parser = new EventStream(decoder.maxLength, stream?.lastId ?? '', (event) => {
-            const { type, data, cut } = event
+          const onEvent = ({ type, data, cut }: StreamEvent): void => {
             if (subscriber.closed || (events && !events.includes(type))) return
             const result = cut ? decoder.tooLong(data, { type }) : decoder.decode(data, { type })
             if (result) subscriber.next(result.value)
-          })
+          }
+          const parser = new EventStream(decoder.maxLength, stream?.lastId ?? '', onEvent, advised)
           stream = parser
           const read = async (): Promise<void> => {
             const headers = headersFor(request?.headers, parser.lastId)
@@ -71,7 +73,7 @@ export function fromServerSentEvents<A>(
               signal: abort.signal,
             }
             // Built apart, so that a malformed address or option is not taken for an outage.
-            const response = await fetch(new Request(url, init)).catch(lost)
+            const response = await fetch(requestFor(url, init, source)).catch(lost)
             if (response.status === 204) return
             const reader = bodyOf(response, address).getReader()
             opened()
@@ -92,6 +94,13 @@ export function fromServerSentEvents<A>(
   })
 }
 
+function requestFor(url: string | URL, init: RequestInit, source: string): Request {
+  return withAddress(url, source, () => {
+    if (!/^[^/]*\/\/[^/?#]*@/.test(url.toString())) return new Request(url, init)
+    throw new Error('fetch takes no credentials in a URL. Put an Authorization header in request.')
+  })
+}
+
 function headersFor(given: RequestInit['headers'], lastId: string): Headers {
   const headers = new Headers(given)
   headers.set('Accept', 'text/event-stream')
@@ -107,7 +116,7 @@ function bodyOf(
   { status, ok, headers, body }: Response,
   address: string,
 ): ReadableStream<Uint8Array> {
-  if (status >= 500 || status === 408 || status === 429) {
+  if (isTransient(status)) {
     throw new Disconnected(`${address} answered ${status}.`)
   }
   const type = headers.get('Content-Type')

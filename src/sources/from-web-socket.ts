@@ -1,5 +1,5 @@
 import { Observable } from 'rxjs'
-import { refuse } from '../engine/errors.js'
+import { CepError, refuse } from '../engine/errors.js'
 import type { Codec } from './codec.js'
 import { guarded } from './guarded.js'
 import { checkSourceOptions } from './invalid.js'
@@ -7,9 +7,11 @@ import { MessageDecoder, type MessageOptions } from './message.js'
 import {
   addressOf,
   Disconnected,
+  isTransient,
   RECONNECT_OPTIONS,
   reconnecting,
   type ReconnectOptions,
+  withAddress,
 } from './reconnect.js'
 
 /** What `fromWebSocket` uses of a socket: the browser's and that of the `ws` package both fit. */
@@ -35,6 +37,11 @@ export interface WebSocketOptions
 
 const NORMAL_CLOSURE = 1000
 
+/** Whether waiting won't mend an answer. A proxy may say 404 of a known server while that restarts. */
+function isFinal(status: number, hasOpened: boolean): boolean {
+  return hasOpened ? status === 401 || status === 403 : status > 0 && !isTransient(status)
+}
+
 /**
  * Connects to a WebSocket, and emits each message as the codec decodes it.
  *
@@ -42,8 +49,8 @@ const NORMAL_CLOSURE = 1000
  *     output  -A--B-------C-|
  *
  * A lost or refused connection is tried again after a growing wait; what the server sent meanwhile is not
- * recovered. Completes when the server closes with code 1000. Each subscription has its own socket, and
- * unsubscribing closes it.
+ * recovered. Completes when the server closes with code 1000, and fails on an answer such as 401, where
+ * the socket tells it. Each subscription has its own socket, and unsubscribing closes it.
  */
 export function fromWebSocket<A>(
   url: string | URL,
@@ -66,14 +73,17 @@ export function fromWebSocket<A>(
   const decoder = new MessageDecoder(source, codec, options, () => `A message from ${address}`)
   const keepUp = reconnecting(source, options)
 
+  let hasOpened = false
+
   return keepUp(
     ({ opened, alive }) =>
       new Observable<A>((subscriber) => {
-        const socket = new Socket(url.toString(), options.protocols)
+        const socket = withAddress(url, source, () => new Socket(url.toString(), options.protocols))
         socket.binaryType = 'arraybuffer'
         const lose = (why: string): void =>
           subscriber.error(new Disconnected(`The connection to ${address} ${why}.`))
         const onOpen = guarded(subscriber, () => {
+          hasOpened = true
           opened()
           options.onOpen?.(socket)
         })
@@ -86,9 +96,12 @@ export function fromWebSocket<A>(
         socket.addEventListener('open', onOpen)
         socket.addEventListener('message', onMessage)
         // Browsers don't say why. The listener stays, as ws also reports closing before it has opened.
-        socket.addEventListener('error', ({ message }: { message?: string }) =>
-          lose(message ? `failed: ${message}` : 'failed'),
-        )
+        socket.addEventListener('error', ({ message }: { message?: string }) => {
+          const status = Number(/^Unexpected server response: (\d+)/.exec(message ?? '')?.[1])
+          if (!isFinal(status, hasOpened)) return lose(message ? `failed: ${message}` : 'failed')
+          const refusal = `${address} answered ${status}, not with a WebSocket. Check the address and the credentials.`
+          subscriber.error(new CepError('config', refusal))
+        })
         socket.addEventListener('close', ({ code, reason }) => {
           if (code === NORMAL_CLOSURE) subscriber.complete()
           else lose(`closed with code ${code}${reason && `: ${reason}`}`)

@@ -44,6 +44,11 @@ export class MessageDecoder<A, O extends object> {
     return result.problems ? this.#reject(explain(result.problems), text, origin) : result
   }
 
+  /** Whether an empty message is valid. */
+  takesEmpty(): boolean {
+    return !this.#json && !this.#check('').problems
+  }
+
   tooLong(data: string | Uint8Array, origin: O): undefined {
     return this.#reject(overLimit(this.maxLength), this.#textOf(data.slice(0, EXCERPT)), origin)
   }

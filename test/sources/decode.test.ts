@@ -4,6 +4,7 @@ import { TestScheduler } from 'rxjs/testing'
 import { CepError, decode, decodeEither, type Codec } from 'rxjs-cep'
 import { describe, expect, it, vi } from 'vitest'
 import { z } from 'zod'
+import { all } from './collect.js'
 
 const marbles = () => new TestScheduler((actual, expected) => expect(actual).toEqual(expected))
 
@@ -82,6 +83,24 @@ describe('decode', () => {
     const seen = vi.fn()
     range(0, 100).pipe(tap(seen), decode(t.number), take(2)).subscribe()
     expect(seen).toHaveBeenCalledTimes(2)
+  })
+
+  it.each<[string, Codec<bigint>]>([
+    ['zod', z.string().transform(BigInt)],
+    [
+      'io-ts',
+      new t.Type(
+        'big',
+        (_): _ is bigint => true,
+        (text) => t.success(BigInt(text as string)),
+        String,
+      ),
+    ],
+  ])('takes input on which a codec of %s throws for invalid', async (_, codec) => {
+    const invalid: string[] = []
+    const onInvalid = (_: unknown, error: Error) => invalid.push(error.message)
+    expect(await all(of('1', 'x', '2').pipe(decode(codec, { onInvalid })))).toEqual([1n, 2n])
+    expect(invalid).toEqual([expect.stringMatching(/"x": the codec threw SyntaxError/)])
   })
 
   it('refuses what is no codec, a misspelt option and an asynchronous schema', async () => {

@@ -1,7 +1,7 @@
 import * as t from 'io-ts'
 import mqtt, { type IClientOptions, type MqttClient } from 'mqtt'
 import { fromMqtt, type Codec, type MqttMessage, type MqttOptions } from 'rxjs-cep'
-import { afterEach, beforeEach, expect, it, vi } from 'vitest'
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
 import { startMosquitto, type Mosquitto } from '../support/mosquitto.js'
 import { until } from './collect.js'
 import { describeWith } from '../support/programs.js'
@@ -161,6 +161,170 @@ describeWith('mosquitto', 'fromMqtt', (program) => {
     await publish([['s', '1']])
     const { values } = await listen(connect(session), 's', t.number)
     await until(() => expect(values()).toEqual([1]))
+  })
+
+  describe.each([4, 5] as const)('in a persistent session of protocol %i', (protocolVersion) => {
+    const session = { clean: false, clientId: 'service', protocolVersion }
+    const numbers = (from: number, to: number) =>
+      Array.from({ length: to - from + 1 }, (_, i) => from + i)
+    const send = (texts: unknown[], topic = 's') =>
+      publish(texts.map((text) => [topic, String(text)]))
+
+    beforeEach(async () => {
+      const client = connect(session)
+      await listen(client, 's', t.number)
+      await client.endAsync()
+    })
+
+    async function failAtOops(rest: number[]) {
+      await send([1, 'oops', ...rest])
+      const client = connect(session)
+      const seen: number[] = []
+      await expect(
+        fromMqtt(client, 's', t.number).forEach(({ value }) => seen.push(value)),
+      ).rejects.toMatchObject({ code: 'invalid' })
+      expect(seen).toEqual([1])
+      await settle(client)
+      return client
+    }
+
+    it('leaves what follows a bad message for the next run', async () => {
+      await (await failAtOops(numbers(2, 60))).endAsync()
+      const { values } = await listen(connect(session), 's', t.number)
+      await until(() => expect(values()).toEqual(numbers(2, 60)))
+    })
+
+    it('gives it to the next source on the same client, and to no run after that', async () => {
+      const client = await failAtOops(numbers(2, 60))
+      const retried = await listen(client, 's', t.number)
+      await until(() => expect(retried.values()).toEqual(numbers(2, 60)))
+      await client.endAsync()
+      await send([61])
+      const { values } = await listen(connect(session), 's', t.number)
+      await until(() => expect(values()).toEqual([61]))
+    })
+
+    it('does not let a failed source hold up another', async () => {
+      const client = await failAtOops(numbers(2, 60))
+      const other = await listen(client, 'other', t.number)
+      await send([1], 'other')
+      await until(() => expect(other.values()).toEqual([1]))
+      const retried = await listen(client, 's', t.number)
+      expect(retried.values()).toEqual(numbers(2, 60))
+    })
+
+    it('takes nothing for a source that is never subscribed to', async () => {
+      await send([1, 2])
+      const client = connect(session)
+      fromMqtt(client, 's', t.number)
+      await settle(client)
+      await client.endAsync()
+      const { values } = await listen(connect(session), 's', t.number)
+      await until(() => expect(values()).toEqual([1, 2]))
+    })
+
+    it('neither loses nor repeats when the client is ended in the middle of a backlog', async () => {
+      await send(numbers(1, 15))
+      const client = connect(session)
+      const seen: number[] = []
+      await fromMqtt(client, 's', t.number).forEach(({ value }) => {
+        if (seen.push(value) === 5) queueMicrotask(() => client.end())
+      })
+      const { values } = await listen(connect(session), 's', t.number)
+      await until(() => expect([...seen, ...values()]).toEqual(numbers(1, 15)))
+    })
+  })
+
+  it.each([4, 5] as const)(
+    'gives each source a message once where filters overlap, on protocol %i',
+    async (protocolVersion) => {
+      const client = connect({ protocolVersion })
+      const sources = [
+        await listen(client, 'o/+/c', t.number),
+        await listen(client, 'o/#', t.number),
+        await listen(client, ['o/1/+', '+/1/c'], t.number),
+      ]
+      await client.subscribeAsync('#', { qos: 1 })
+      await publish([1, 1, 2].map((value) => ['o/1/c', `${value}`]))
+      for (const { values } of sources) await until(() => expect(values()).toEqual([1, 1, 2]))
+    },
+  )
+
+  it.each<IClientOptions>([{}, { protocolVersion: 5 }, { clean: false, clientId: 'kept' }])(
+    'emits a retained message once through reconnections, with %j',
+    async (options) => {
+      await publish([['s/a', '1']], true)
+      const client = connect(options)
+      const { values, onSubscribed } = await listen(client, 's/+', t.number)
+      for (const round of [2, 3]) {
+        await settle(client)
+        client.stream.destroy()
+        await until(() => expect(onSubscribed).toHaveBeenCalledTimes(round))
+        await publish([['s/a', `${round}`]])
+        await until(() => expect(values()).toContain(round))
+      }
+      expect(values()).toEqual([1, 2, 3])
+    },
+  )
+
+  it('emits a retained message that changed during an outage', async () => {
+    await publish([['s', '1']], true)
+    const client = connect({ reconnectPeriod: 0 })
+    const { values } = await listen(client, 's', t.number)
+    await settle(client)
+    client.stream.destroy()
+    await publish([['s', '2']], true)
+    client.reconnect()
+    await until(() => expect(values()).toEqual([1, 2]))
+  })
+
+  it('gives a second source the retained message, and does not repeat it to the first', async () => {
+    await publish([['s', '1']], true)
+    const client = connect()
+    const first = await listen(client, 's', t.number)
+    const second = await listen(client, 's', t.number)
+    await settle(client)
+    expect([first.values(), second.values()]).toEqual([[1], [1]])
+  })
+
+  it('ignores the empty message that clears a retained one', async () => {
+    await publish([['s/a', '1']], true)
+    const json = await listen(connect(), 's/+', t.number)
+    const text = await listen(connect(), 's/+', t.string, { format: 'text' })
+    await publish([['s/a', '']], true)
+    await publish([
+      ['s/button', ''],
+      ['s/a', '2'],
+    ])
+    await until(() => expect(json.values()).toEqual([1, 2]))
+    await until(() => expect(text.values()).toEqual(['1', '', '2']))
+  })
+
+  it.each<IClientOptions>([{}, { clean: false, clientId: 'kept' }])(
+    'subscribes although the link breaks during the first SUBSCRIBE, with %j',
+    async (options) => {
+      const client = connect(options)
+      const breakLink = ({ cmd }: { cmd: string }) => {
+        if (cmd === 'subscribe') client.off('packetsend', breakLink).stream.destroy()
+      }
+      const { values } = await listen(client.on('packetsend', breakLink), 's', t.number)
+      await publish([['s', '1']])
+      await until(() => expect(values()).toEqual([1]))
+    },
+  )
+
+  it('goes on through client.reconnect(), and reports each change of the link', async () => {
+    const client = connect()
+    const onStatus = vi.fn()
+    const { values, onSubscribed, complete } = await listen(client, 's', t.number, { onStatus })
+    client.reconnect()
+    await until(() => expect(onSubscribed).toHaveBeenCalledTimes(2))
+    await publish([['s', '1']])
+    await until(() => expect(values()).toEqual([1]))
+    expect(onStatus.mock.calls.flat()).toEqual([true, false, true])
+    expect(complete).not.toHaveBeenCalled()
+    await client.endAsync()
+    expect(complete).toHaveBeenCalledOnce()
   })
 
   it('lets the client end after an unsubscription during an outage', async () => {

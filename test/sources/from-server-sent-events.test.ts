@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { inspect } from 'node:util'
 import { EventSource } from 'eventsource'
 import * as t from 'io-ts'
 import { take } from 'rxjs'
@@ -95,4 +96,35 @@ it.each([
 
 it('does not retry a malformed address', async () => {
   await expect(all(fromServerSentEvents('no address', t.number))).rejects.toThrow(/URL/)
+})
+
+it.each(['sesame', 'ses@me', 'ses/ame', 'ses#ame'])(
+  'keeps the password %s and the query out of its error',
+  async (password) => {
+    const { url, requests } = await serve()
+    const secret = `${url.replace('//', `//ann:${password}@`)}?token=sesame`
+    const error = await all(fromServerSentEvents(secret, t.number)).catch((error) => error)
+    expect(error).toMatchObject({ code: 'config', message: expect.stringContaining(url) })
+    expect(inspect(error)).not.toMatch(/ses.?a?me/)
+    expect(requests).toEqual([])
+  },
+)
+
+it('reports each change of the link', async () => {
+  const unavailable: Answer = (response) => response.writeHead(503).end()
+  const { url } = await serve(unavailable, unavailable, (response) =>
+    stream(response).end('data: 1\n\n'),
+  )
+  const seen: unknown[] = []
+  const onStatus = (connected: boolean) => seen.push(connected)
+  await fromServerSentEvents(url, t.number, { delay: 1, onStatus }).forEach((n) => seen.push(n))
+  expect(seen).toEqual([false, true, 1, false])
+})
+
+it('waits as long as the server asks, and continues from an id that came without data', async () => {
+  const { url, requests } = await serve((response) => stream(response).end('retry: 4\nid: 7\n\n'))
+  const onDisconnect = vi.fn()
+  await all(fromServerSentEvents(url, t.number, { onDisconnect }))
+  expect(onDisconnect.mock.calls).toEqual([[expect.any(Error), expect.toBeOneOf([2, 3, 4])]])
+  expect(requests[1]).toMatchObject({ 'last-event-id': '7' })
 })

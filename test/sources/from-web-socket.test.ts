@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
+import { inspect } from 'node:util'
 import * as t from 'io-ts'
 import { take } from 'rxjs'
 import { fromWebSocket, type WebSocketOptions } from 'rxjs-cep'
@@ -7,8 +8,16 @@ import { expect, it, onTestFinished, vi } from 'vitest'
 import { WebSocket, WebSocketServer } from 'ws'
 import { all, until } from './collect.js'
 
-async function serve(onConnection: (socket: WebSocket) => void, port = 0) {
-  const server = new WebSocketServer({ host: '127.0.0.1', port }).on('connection', onConnection)
+async function serve(onConnection: (socket: WebSocket) => void, port = 0, statuses: number[] = []) {
+  // Answers the requests with these statuses in turn, and accepts those that come after.
+  const verifyClient = (_: unknown, answer: (accepts: boolean, status: number) => void) => {
+    const status = statuses.shift() ?? 101
+    answer(status === 101, status)
+  }
+  const server = new WebSocketServer({ host: '127.0.0.1', port, verifyClient }).on(
+    'connection',
+    onConnection,
+  )
   await once(server, 'listening')
   const stop = () => {
     for (const socket of server.clients) socket.terminate()
@@ -80,4 +89,28 @@ it('says what to pass where there is no WebSocket', () => {
   vi.stubGlobal('WebSocket', undefined)
   onTestFinished(() => void vi.unstubAllGlobals())
   expect(() => fromWebSocket('/feed', t.number)).toThrow(/Install ws/)
+})
+
+it.each([[[401]], [[403]], [[503, 404]], [[101, 401]]])(
+  'fails when the answers are %j, without the password',
+  async (statuses) => {
+    const { url } = await serve((socket) => socket.close(1012), 0, [...statuses])
+    const error = await all(numbers(url.replace('//', '//ann:sesame@'))).catch((error) => error)
+    expect(error.message).toContain(`${url} answered ${statuses.at(-1)}`)
+    expect(inspect(error)).not.toContain('sesame')
+  },
+)
+
+it('keeps the password of a malformed address out of its error', async () => {
+  const error = await all(numbers('ws://ann:open/sesame@127.0.0.1/')).catch((error) => error)
+  expect(error.message).toContain('Invalid URL')
+  expect(inspect(error)).not.toContain('sesame')
+})
+
+it('waits out the answers of a restart, and reports each change of the link', async () => {
+  const codes = [1012, 1000]
+  const { url } = await serve((socket) => socket.close(codes.shift()), 0, [101, 502, 404, 429])
+  const onStatus = vi.fn()
+  await all(numbers(url, { onStatus }))
+  expect(onStatus.mock.calls.flat()).toEqual([true, false, true, false])
 })

@@ -1,0 +1,86 @@
+export type Qos = 0 | 1 | 2
+
+/** What is read of a PUBLISH packet. */
+export interface Publish {
+  readonly retain: boolean
+  readonly qos?: Qos
+  readonly properties?: { readonly subscriptionIdentifier?: number | number[] | undefined }
+}
+
+/** What is read of any packet, to find a CONNACK that refuses. */
+export interface Packet {
+  readonly cmd: string
+  readonly returnCode?: number | undefined
+  readonly reasonCode?: number | undefined
+}
+
+type OnMessage = (topic: string, payload: Uint8Array, packet: Publish) => void
+
+export type OnGranted = (error: Error | null, granted?: readonly { readonly qos: number }[]) => void
+
+/** What `fromMqtt` needs of a client. */
+export interface MqttClientLike {
+  readonly connected: boolean
+  readonly disconnecting: boolean
+  readonly options: { readonly clean?: boolean | undefined }
+  subscribe(topics: string[], options: { qos: Qos }, callback: OnGranted): unknown
+  unsubscribe(topics: string[]): unknown
+  on(event: 'message', listener: OnMessage): unknown
+  on(event: 'connect' | 'end', listener: () => void): unknown
+  removeListener(event: 'message', listener: OnMessage): unknown
+  removeListener(event: 'connect' | 'end', listener: () => void): unknown
+}
+
+/** What else is used of the `mqtt` package's client. */
+export type Client = MqttClientLike & {
+  readonly options: {
+    readonly protocolVersion?: number
+    readonly reconnectOnConnackError?: boolean
+    properties?: { readonly sessionExpiryInterval?: number }
+  }
+  readonly serverProperties?: { readonly subscriptionIdentifiersAvailable?: boolean }
+  readonly stream?: {
+    readonly connecting?: boolean
+    once(event: 'close', listener: () => void): unknown
+    destroy(): unknown
+  }
+  /** Called after each `message` event. The client acknowledges unless `done` gets an error. */
+  handleMessage?: (packet: Publish, done: (error?: Error) => void) => void
+  connect(): unknown
+  subscribe(topics: object, options: object, callback: OnGranted): unknown
+  listenerCount?(event: 'message'): number
+  on(event: 'close' | 'reconnect', listener: () => void): unknown
+  on(event: 'packetreceive', listener: (packet: Packet) => void): unknown
+  removeListener(event: 'close' | 'reconnect', listener: () => void): unknown
+  removeListener(event: 'packetreceive', listener: (packet: Packet) => void): unknown
+}
+
+/** A message as the client received it. */
+export interface Received {
+  readonly topic: string
+  readonly payload: Uint8Array
+  readonly packet: Publish
+}
+
+/** Whether the broker keeps the subscriptions, and queues messages, while the client is away. */
+export function isPersistent({ options }: Client): boolean {
+  const expires = options?.protocolVersion === 5 && options.properties?.sessionExpiryInterval === 0
+  return options?.clean === false && !expires
+}
+
+const NEVER_EXPIRES = 0xffff_ffff
+
+/**
+ * Gives `clean: false` the meaning on MQTT 5 that it has on 3.1.1. Without an expiry interval, the
+ * broker would discard the session, and its queue, as soon as the link breaks.
+ */
+export function keepSession(client: Client): void {
+  const { options, stream } = client
+  if (options?.protocolVersion !== 5 || options.clean !== false) return
+  if (options.properties?.sessionExpiryInterval !== undefined) return
+  options.properties = { ...options.properties, sessionExpiryInterval: NEVER_EXPIRES }
+  if (!stream?.connecting) return
+  // The CONNECT packet is already in the socket's buffer, but the broker has not seen it.
+  stream.once('close', () => client.disconnecting || client.connect())
+  stream.destroy()
+}
