@@ -80,7 +80,9 @@ export class Inbox {
     this.#readers.delete(reader)
     if (isPersistent(this.client)) return
     for (const filter of this.unread(reader.filters)) this.#filters.delete(filter)
-    if (this.#readers.size === 0) this.#detach = void this.#detach?.()
+    if (this.#readers.size > 0) return
+    this.#detach?.()
+    this.#detach = undefined
   }
 
   /** Those of the filters that no source reads. */
@@ -191,7 +193,8 @@ export class Inbox {
         delivery.acknowledge && !this.#filtersOf(delivery).some(([, { spooled }]) => spooled),
     )
     for (const delivery of withheld.slice(0, -MOST_WITHHELD)) {
-      delivery.acknowledge = void delivery.acknowledge?.()
+      delivery.acknowledge?.()
+      delivery.acknowledge = undefined
     }
     if (this.#waiting.length > MOST_KEPT && !this.#waiting[0]!.acknowledge) this.#waiting.shift()
   }
