@@ -12,7 +12,7 @@ const MATCHED = 2
 
 export function chain(workings: Workings): Shortcut | undefined {
   const { site, plan, store, keep } = workings
-  const { parts, negations, within, mortal } = plan
+  const { parts, negations, within, canEndEarly } = plan
   const final = parts.length - 1
   const takesLast = parts.some(({ selector }, index) => selector === 'last' && index < final - 1)
   if (final === 0 || takesLast || parts.some(({ stage }) => stage.element.kind !== 'step')) return
@@ -98,14 +98,14 @@ export function chain(workings: Workings): Shortcut | undefined {
     const { queues } = state
     for (let again = true; again && state.size > 0;) {
       again = false
-      for (let index = final; mortal && index-- > 0;) {
+      for (let index = final; canEndEarly && index-- > 0;) {
         for (let slot; (slot = queues[index]?.first) && isDeadEnd(state, slot);) {
           store.drop(state, slot, 'released')
         }
       }
       for (let index = 1; index < final; index++) {
         const since = queues[index - 1]?.first?.seq ?? state.seq
-        for (let slot; (slot = queues[index]?.first) && slot.seq <= since; again = mortal) {
+        for (let slot; (slot = queues[index]?.first) && slot.seq <= since; again = canEndEarly) {
           store.drop(state, slot, 'released')
         }
       }

@@ -1,10 +1,21 @@
 /** Goes through the lists that a `many` can bind, in order of preference and without recursion. */
 import type { Part } from './plan.js'
-import { after, at, NEVER, type Slot } from './queue.js'
-import { isInTime, type Trail } from './trail.js'
+import { after, at, before, NEVER, type Slot } from './queue.js'
+import { isInTime, type PartialMatch } from './partial-match.js'
+
+/** The run from one start as far as it is known: its members, and the latest event tested. */
+interface KnownRun {
+  readonly seqs: number[]
+  tested: number
+}
+
+/** A cache, by a run's first member and then by what the earlier steps bound. It is never saved. */
+export type KnownRuns = WeakMap<Slot, Map<string, KnownRun>>
 
 export interface ListSearch {
-  readonly trail: Trail
+  readonly knownRuns: KnownRuns
+  readonly probing: boolean
+  readonly partial: PartialMatch
   readonly part: Part
   readonly selector: unknown
   readonly min: number
@@ -15,23 +26,40 @@ export interface ListSearch {
   /** Whether the list must end at `ceiling`. */
   readonly pinned: boolean
   readonly canStart: (slot: Slot) => boolean
-  /** Goes on with the list that the trail now holds; true if that led to a candidate. */
-  readonly attempt: (members: Slot[]) => boolean
-  /** Told of a run none of whose parts led anywhere. */
+  /**
+   * Goes on to the later steps with these members; true if that led to a candidate. `deadEnds`
+   * collects the last members after which the later steps fail, whatever the other members are.
+   */
+  readonly attempt: (members: Slot[], deadEnds: Set<Slot>) => boolean
+  /** Called with a run in which no list led to a candidate. */
   readonly failed: (run: Slot[]) => void
 }
 
 export function chooseList(search: ListSearch): boolean {
-  const { trail, part, selector, min, from, to, ceiling, pinned, canStart, attempt } = search
-  const { inner, element, independent } = part.stage
+  const { partial, part, selector, min, from, to, pinned, probing, knownRuns, canStart, attempt } =
+    search
+  let { ceiling } = search
+  const { inner, element } = part.stage
   const { where, joins, max } = element
-  const queue = trail.state.queues[part.index]
-  const members: Slot[] = (trail.bound[part.index] = [])
-  const events: unknown[] = (trail.earlier[part.name] = [])
+  const queue = partial.state.queues[part.index]
+  if (pinned) {
+    const last = at(queue, ceiling)
+    if (!last || (where && !where(last.event, partial))) return false
+  }
+  const hasFollows = joins !== where
+  // A run depends on the earlier steps only through `where`. An earlier list would make too many keys.
+  const earlier = hasFollows && where ? partial.bound.slice(0, part.index) : []
+  const remembers = hasFollows && !earlier.some(Array.isArray)
+  const bindings = earlier.map((slot) => (slot as Slot | undefined)?.seq).join()
+  const deadEnds = new Set<Slot>()
+  const members: Slot[] = (partial.bound[part.index] = [])
+  const events: unknown[] = (partial.earlier[part.name] = [])
   let found = false
+  /** Whether a list was accepted, or refused for more than its last member. */
+  let dependsOnMembers = false
 
   function push(slot: Slot): void {
-    trail.spend(1)
+    partial.spend(1)
     members.push(slot)
     events.push(slot.event)
   }
@@ -42,61 +70,109 @@ export function chooseList(search: ListSearch): boolean {
 
   /** Tries the members as they stand; true once the search is over. */
   function offer(): boolean {
-    trail.spend(1)
-    if ((pinned && members.at(-1)!.seq !== ceiling) || !attempt(members)) return false
-    found = true
-    return selector !== 'each'
+    partial.spend(1)
+    const tail = members.at(-1)!
+    if (pinned && tail.seq !== ceiling) return false
+    const accepted = attempt(members, deadEnds)
+    dependsOnMembers ||= accepted || (members.length >= element.min && !deadEnds.has(tail))
+    found ||= accepted
+    return accepted && selector !== 'each'
+  }
+
+  /**
+   * The `seq` of the first event after the members that `joins` accepts, or NEVER. The answers are
+   * remembered, since every round would otherwise ask `follows` about the same events again.
+   */
+  function nextToJoin(): number {
+    const start = members[0]!
+    const byBindings = knownRuns.get(start) ?? new Map<string, KnownRun>()
+    const known = byBindings.get(bindings) ?? { seqs: [start.seq], tested: start.seq }
+    knownRuns.set(start, byBindings.set(bindings, known))
+    // A nearest gap also sees consumed events, which only its guard still has.
+    const source = partial.state.queues[inner.conditional[0]?.queue ?? part.index]
+    for (let slot; !known.seqs[members.length] && (slot = after(source, known.tested));) {
+      if (slot.seq > ceiling) break
+      // A last list tests one event for each round. After a restore it catches up, free of charge.
+      if (!pinned) partial.spend(1)
+      if (joins!(slot.event, partial)) known.seqs.push(slot.seq)
+      known.tested = slot.seq
+    }
+    return known.seqs[members.length] ?? NEVER
   }
 
   /** With `'nearest'` or `'strict'` between members, a start fixes the whole run. */
   function extend(): void {
     for (let tail; members.length < max && (tail = members.at(-1)!).seq < ceiling;) {
-      const seq = trail.fullReach(inner, tail, ceiling + 1)
+      const seq =
+        remembers && !inner.strict
+          ? partial.quickReach(inner, tail, nextToJoin())
+          : partial.fullReach(inner, tail, ceiling + 1)
       const slot = seq <= ceiling && at(queue, seq)
       if (!slot || !isInTime(inner.within, tail, slot)) return
-      if (inner.strict && joins && !joins(slot.event, trail.earlier)) return
+      if (inner.strict && joins && !joins(slot.event, partial)) return
       push(slot)
     }
   }
 
-  function runs(): boolean {
+  /**
+   * Offers the runs and their prefixes. A later start inside a run has only the same ends to offer,
+   * so it is skipped unless a later step depends on the members. For `'last'`, which sorts the lists
+   * before it offers any, `assumeUnread` says to skip until that proves wrong.
+   */
+  function runs(assumeUnread: boolean): boolean {
     const byEnd: { run: Slot[]; length: number }[] = []
-    for (let seq = from - 1, start; (start = after(queue, seq)) && start.seq <= to;) {
+    for (
+      let seq = from - 1, start;
+      (start = after(queue, seq)) && start.seq <= Math.min(to, ceiling);
+    ) {
       seq = start.seq
       cut(0)
       if (!canStart(start)) continue
       push(start)
       extend()
       const run = [...members]
-      const foundBefore = found
-      found = false
+      dependsOnMembers = !assumeUnread
       for (let length = run.length; length >= min; cut(--length)) {
-        if (selector === 'last') trail.spend(byEnd.push({ run, length }) && 4)
+        if (selector === 'last') partial.spend(byEnd.push({ run, length }) && 4)
         else if (offer()) return true
       }
-      // A later start in this run has only the same ends to offer, with fewer members.
-      if (!found && independent && joins === where && run.length < max) {
+      if (!dependsOnMembers && !hasFollows && run.length < max) {
         seq = run.at(-1)!.seq
         search.failed(run)
       }
-      found ||= foundBefore
+      // A probe also succeeds if a list can still grow, so it has to reach the dead ends too.
+      for (
+        let last;
+        !probing && !pinned && (last = before(queue, ceiling + 1)) && deadEnds.has(last);
+      ) {
+        ceiling = last.seq - 1
+      }
     }
     const end = ({ run, length }: (typeof byEnd)[0]): number => run[length - 1]!.seq
     for (const { run, length } of byEnd.sort((a, b) => end(b) - end(a) || b.length - a.length)) {
-      cut(0)
-      for (let index = 0; index < length; index++) push(run[index]!)
+      cut(members[0] === run[0] ? Math.min(length, members.length) : 0)
+      while (members.length < length) push(run[members.length]!)
       if (offer()) return true
+      if (assumeUnread && dependsOnMembers) return runs(false)
     }
     return found
   }
 
+  function canGrow(start: Slot): boolean {
+    cut(0)
+    push(start)
+    return nextToJoin() <= ceiling
+  }
+
   /** Lists from `pool[low..high]` that start by `lastStart`, longest first. */
   function combine(pool: Slot[], low: number, lastStart: number, high: number): boolean {
-    for (let length = Math.min(max, high - low + 1); length >= min; length--) {
+    const longest = !remembers || pool.slice(low, lastStart + 1).some(canGrow) ? max : 1
+    cut(0)
+    for (let length = Math.min(longest, high - low + 1); length >= min; length--) {
       const picks: number[] = []
       for (let next = low; ;) {
         const depth = picks.length
-        trail.spend(1)
+        partial.spend(1)
         if (depth === length - 1 && next < high && (pinned || selector === 'last')) next = high
         if (
           depth < length &&
@@ -107,8 +183,8 @@ export function chooseList(search: ListSearch): boolean {
           const tail = members.at(-1)
           const fits = tail
             ? isInTime(inner.within, tail, slot) &&
-              trail.quickReach(inner, tail, NEVER) > slot.seq &&
-              (joins === where || joins!(slot.event, trail.earlier))
+              partial.quickReach(inner, tail, NEVER) > slot.seq &&
+              (!hasFollows || joins!(slot.event, partial))
             : slot.seq <= to && canStart(slot)
           if (fits) push(pool[(picks[depth] = next)]!)
           next++
@@ -126,20 +202,19 @@ export function chooseList(search: ListSearch): boolean {
   function combinations(): boolean {
     const pool: Slot[] = []
     for (let slot = after(queue, from - 1); slot && slot.seq <= ceiling;) {
-      trail.spend(1)
-      if (!where || where(slot.event, trail.earlier)) pool.push(slot)
+      partial.spend(1)
+      if (!where || where(slot.event, partial)) pool.push(slot)
       slot = after(queue, slot.seq)
     }
     const high = pool.length - 1
-    if (pinned && pool[high]?.seq !== ceiling) return false
     return (
       pool.some((slot, index) =>
         selector === 'last'
-          ? combine(pool, 0, high, high - index)
+          ? !(pinned && index > 0) && combine(pool, 0, high, high - index)
           : slot.seq <= to && combine(pool, index, index, high),
       ) || found
     )
   }
 
-  return element.inner === 'any' ? combinations() : runs()
+  return element.inner === 'any' ? combinations() : runs(true)
 }

@@ -2,17 +2,17 @@
 import { Deadlines } from '../engine/deadlines.js'
 import { type Machine, report, type Site } from '../engine/machine.js'
 import { typesOf } from '../engine/operand.js'
-import { type Pattern, toPlan } from './plan.js'
+import { type Pattern, compile } from './plan.js'
 import { after, FIRST_SWEEP, NEVER, remove, type Slot, slotsOf } from './queue.js'
 import { type Mode, Search } from './search.js'
 import { isPlain, type ShortcutFor } from './shortcut.js'
 import { type State, Store } from './store.js'
-import { EXHAUSTED } from './trail.js'
+import { EXHAUSTED } from './partial-match.js'
 
 interface Found {
   readonly events: Record<string, unknown>
   readonly start: number
-  /** Left out where nothing will be done to them. */
+  /** The slots that it binds. Left out if nothing consumes, times out or explains them. */
   readonly slots: Slot[] | undefined
 }
 
@@ -22,21 +22,23 @@ const TRACE_STEPS = 2000
 export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor): Machine<State> {
   const { budget, trace } = site
   const { consume } = site.settings
-  const plan = toPlan(pattern, site.settings)
-  const { parts, stages, trailing, deferred, within, emit, mortal } = plan
+  const compiled = compile(pattern, site.settings)
+  const { parts, stages, trailing, deferred, within, emit, canEndEarly } = compiled
   const lastParts = stages.at(-1)!.parts
   const timeouts = emit !== 'matches'
   const uses = (consume as { uses?: number } | undefined)?.uses ?? 1
   const needsSlots = consume !== 'none' || timeouts || trace !== undefined
-  const hasStepLimits = stages.some(({ lapses }) => lapses.some((span) => span !== within))
+  const hasStepLimits = stages.some(({ timeLimits }) => timeLimits.some((span) => span !== within))
   const isStrict = stages.some(({ entry, inner }) => entry.strict || inner.strict)
-  const timers = new Deadlines(site, trailing || timeouts ? 'deadline' : 'upkeep', onLapse)
-  const store = new Store(site, plan, timers)
-  const search = new Search(plan, store, accept)
-  const shortcut = isPlain(site, plan) ? shortcutFor({ site, plan, store, keep }) : undefined
-  const countsEvents = isStrict || plan.guards.some(({ adjacent }) => adjacent)
-  const tests = [...parts, ...plan.negations].map(({ test }) => test)
-  const noQueues = [...parts, ...plan.guards.filter(({ marks }) => !marks)].map(() => undefined)
+  const timers = new Deadlines(site, trailing || timeouts ? 'deadline' : 'upkeep', onExpiry)
+  const store = new Store(site, compiled, timers)
+  const search = new Search(compiled, store, accept)
+  const shortcut = isPlain(site, compiled)
+    ? shortcutFor({ site, plan: compiled, store, keep })
+    : undefined
+  const countsEvents = isStrict || compiled.guards.some(({ adjacent }) => adjacent)
+  const tests = [...parts, ...compiled.negations].map(({ test }) => test)
+  const noQueues = [...parts, ...compiled.guards.filter(({ marks }) => !marks)].map(() => undefined)
   let found: Found[] = []
 
   function accept(): void {
@@ -60,33 +62,28 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
     found.push({ events, start, slots })
   }
 
-  function prepare(state: State, time: number, phase: number): void {
+  function prepare(state: State, time: number, afterEvents = false): void {
     search.state = state
     search.now = time
-    search.phase = phase
+    search.afterEvents = afterEvents
+    search.beforeExpiry = false
   }
 
-  /** What a search finds; undefined if it ran out of steps. */
-  function find(
-    mode: Mode,
-    begin: number,
-    end: number,
-    steps = budget.max.steps,
-  ): Found[] | undefined {
-    found = []
+  /** Does some searching on a budget of steps; undefined if they ran out. */
+  function limited<T>(work: () => T, steps = budget.max.steps): T | undefined {
     search.steps = 0
     search.maxSteps = steps
     try {
-      search.run(mode, begin, end)
-      return found
+      return work()
     } catch (error) {
-      return recover(error)
+      if (error !== EXHAUSTED) throw error
+      search.bound.length = 0
     }
   }
 
-  function recover(error: unknown): undefined {
-    if (error !== EXHAUSTED) throw error
-    search.bound.length = 0
+  function find(mode: Mode, begin: number, end: number, steps?: number): Found[] | undefined {
+    found = []
+    return limited(() => (search.run(mode, begin, end), found), steps)
   }
 
   /** Runs one round, emits it and consumes. True if it found anything. */
@@ -111,15 +108,15 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
   }
 
   function use(state: State, bound: Slot): void {
-    const { consumed, passing } = parts[bound.queue]!
-    if (passing && consumed && ++bound.uses === uses) store.note(state, bound, 'consumed')
-    const slot = passing ? store.held : bound
+    const { consumed, transient } = parts[bound.queue]!
+    if (transient && consumed && ++bound.uses === uses) store.note(state, bound, 'consumed')
+    const slot = transient ? store.held : bound
     if (!slot) return
-    if (!slot.twins) tally(state, slot, consumed)
-    else for (const twin of slot.twins) tally(state, twin, consumed)
+    if (!slot.twins) countUse(state, slot, consumed)
+    else for (const copy of slot.twins) countUse(state, copy, consumed)
   }
 
-  function tally(state: State, slot: Slot, consumed: boolean): void {
+  function countUse(state: State, slot: Slot, consumed: boolean): void {
     slot.reported = true
     if (consumed && slot.queue < parts.length && ++slot.uses >= uses) {
       store.drop(state, slot, 'consumed')
@@ -134,7 +131,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
   }
 
   function timeOut(state: State, { events, start, slots }: Found, time: number): void {
-    for (const slot of slots!) for (const twin of slot.twins ?? [slot]) twin.reported = true
+    for (const slot of slots!) for (const copy of slot.twins ?? [slot]) copy.reported = true
     report(site, state, events, start, time, { timedOut: true })
   }
 
@@ -143,96 +140,110 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
     const firsts = parts
       .flatMap(({ stage, index }) => (stage.leading ? slotsOf(state.queues[index]) : []))
       .sort((a, b) => a.seq - b.seq)
-    search.phase--
+    search.beforeExpiry = true
     const before = firsts.map(beginning)
-    search.phase++
+    search.beforeExpiry = false
     for (const [index, slot] of firsts.entries()) {
-      // A trailing `not` leaves complete candidates waiting, which bind no beginning.
+      // A complete candidate that only waits out a trailing `not` has no beginning to report.
       if (!before[index] || slot.reported) continue
-      const isOver = !trailing && search.hasLapsed(within, slot)
+      const isOver = !trailing && search.hasExpired(within, slot)
       if (isOver || isDead(slot)) timeOut(state, before[index], time)
     }
   }
 
   function isDead(slot: Slot): boolean {
-    search.steps = 0
-    try {
-      return !search.run('furthest', slot.seq, 0)
-    } catch (error) {
-      return recover(error) ?? budget.overflow('steps', slot.event)
-    }
+    return (
+      limited(() => !search.run('furthest', slot.seq, 0)) ?? budget.overflow('steps', slot.event)
+    )
   }
 
-  function onLapse(state: State, time: number, slot: Slot): void {
+  function onExpiry(state: State, time: number, slot: Slot): void {
     if (shortcut) {
       store.dropEvent(state, slot, time)
       return shortcut.prune(state)
     }
-    const span = parts[slot.queue]!.stage.lapses[slot.lapsed++]!
+    const span = parts[slot.queue]!.stage.timeLimits[slot.lapsed++]!
     if (deferred) return
     store.negates = false
-    prepare(state, time, span.inclusive ? 2 : 1)
+    prepare(state, time, span.inclusive)
     if (timeouts && hasStepLimits) timeOutSteps(state, time)
     if (span !== within) store.arm(state, slot)
     else {
       for (let first; (first = store.oldest(state)) && first.seq <= slot.seq;) {
         if (trailing) round(state, first.seq, 0, time, first.event)
-        // As things stood just before: a step's own limit may end at this very instant.
-        search.phase--
+        // A step's own limit may end at this same instant, and must not hide the timeout.
+        search.beforeExpiry = true
         const begun = timeouts && beginning(first)
-        search.phase++
+        search.beforeExpiry = false
         if (begun) timeOut(state, begun, time)
         store.dropEvent(state, first, time)
       }
       // Events with this same deadline have yet to be reported, so they must not look dead.
-      if (timeouts) search.phase--
+      search.beforeExpiry = timeouts
     }
-    prune(state, mortal, span === within ? 'released' : time)
+    prune(state, canEndEarly, span === within ? 'released' : time)
   }
 
-  /** The oldest event can only begin a candidate, so it goes unless it can. */
+  /** Drops the oldest events until one can still begin a candidate, their only possible use. */
   function prune(state: State, probe: boolean, fate: 'released' | number): void {
-    let oldest
-    let spent = (search.steps = 0)
-    search.maxSteps = budget.max.steps
+    let oldest: Slot | undefined
+    let spent = 0
     probe &&= state.seq >= state.probeAt
-    try {
+    limited(() => {
       while ((oldest = store.oldest(state))) {
         spent = search.steps
         const { leading } = parts[oldest.queue]!.stage
         if (leading && (!probe || search.run('alive', oldest.seq, 0))) break
         store.dropEvent(state, oldest, fate)
       }
-    } catch (error) {
-      recover(error)
-    }
-    // Resting in proportion to the cost keeps probes of long lists amortised constant.
+    })
+    // A probe is costly on a long list, so after one of n steps the next n / 64 events skip it.
     if (probe) state.probeAt = state.seq + ((search.steps - spent) >> 6)
     store.dropGuards(state, oldest?.seq ?? NEVER)
   }
 
-  /** Each time a queue doubles, drops what is dead behind a living oldest event. */
+  /** Each time a queue doubles, drops the events that can no longer match, which `prune` misses. */
   function sweep(state: State, { queue: index, time }: Slot): void {
     const queue = state.queues[index]!
     const stage = parts[index]?.stage
     if (queue.size < queue.sweepAt || !stage || !(stage.independent || index === 0)) return
     if (stage.element.kind === 'many' || stage.element.kind === 'all') return
-    prepare(state, time, 1)
-    search.steps = 0
-    search.maxSteps = budget.max.steps
-    try {
+    prepare(state, time)
+    limited(() => {
       for (let slot = after(queue, 0); slot; slot = after(queue, slot.seq)) {
         if (!search.isAlive(slot)) store.drop(state, slot, 'released')
       }
-    } catch (error) {
-      recover(error)
-    }
+    })
     queue.sweepAt = 2 * queue.size + FIRST_SWEEP
+  }
+
+  /**
+   * Drops the latest event from each step whose `where` refuses it after every partial match. No
+   * later event can change that, and every round would test it again. The look is kept short.
+   */
+  function dropRefused(state: State, held: Slot): void {
+    const slots = held.twins ?? [held]
+    for (const slot of slots) {
+      const part = parts[slot.queue]
+      if (!part?.stage.element.where || part.stage.element.kind === 'all') continue
+      if (limited(() => search.isWanted(slot), 8 * state.size) !== false) continue
+      for (const copy of slots) {
+        if (copy === slot || part.feeds.some(({ queue }) => queue === copy.queue)) {
+          store.drop(state, copy, undefined)
+        }
+      }
+      trace?.(state, {
+        kind: 'unused',
+        event: slot.event,
+        operand: part.name,
+        reason: 'conditions',
+      })
+    }
   }
 
   function keep(state: State, slot: Slot): void {
     store.arm(state, slot)
-    if (mortal && !deferred) sweep(state, slot)
+    if (canEndEarly && !deferred) sweep(state, slot)
   }
 
   return {
@@ -245,24 +256,26 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
       store.admit(state, event, time)
       const { held, completes, guarded } = store
       if (!held && !completes && !guarded && !(isStrict && state.size > 0)) return
-      prepare(state, time, 1)
+      prepare(state, time)
+      if (held && compiled.conditional) dropRefused(state, held)
       const decides = completes && !trailing && !deferred
       const matched = decides && round(state, 0, state.seq, time, event)
       if (decides) {
-        for (const { passing, name } of lastParts) {
-          if (!passing?.first) continue
-          remove(passing, passing.first)
+        for (const { transient, name } of lastParts) {
+          if (!transient?.first) continue
+          remove(transient, transient.first)
           if (!matched)
             trace?.(state, { kind: 'unused', event, operand: name, reason: 'conditions' })
         }
       }
-      if (held?.twins) for (const twin of held.twins) keep(state, twin)
+      if (held?.twins) for (const copy of held.twins) keep(state, copy)
       else if (held) keep(state, held)
-      if (!deferred && (matched || guarded || decides || isStrict)) prune(state, mortal, 'released')
+      if (!deferred && (matched || guarded || decides || isStrict))
+        prune(state, canEndEarly, 'released')
     },
     close(state, reason, time): void {
       const oldest = store.oldest(state)
-      prepare(state, time, 1)
+      prepare(state, time)
       if (deferred && oldest && reason !== 'discard') round(state, 0, 0, time, oldest.event)
       store.clear(state, undefined)
     },

@@ -8,11 +8,18 @@ import { fits, toTest } from '../engine/operand.js'
 import { toOperator } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
 import { matcher } from './matcher.js'
-import { type Condition, type Element, type Gap, isNegation, type Pattern } from './plan.js'
+import {
+  type Bindings,
+  type Condition,
+  type Element,
+  type Gap,
+  isNegation,
+  type Pattern,
+} from './plan.js'
 import type { ShortcutFor } from './shortcut.js'
 
 export interface ElementOptions {
-  readonly where?: Condition | undefined
+  readonly where?: ((event: unknown, earlier?: unknown) => boolean) | undefined
   readonly gap?: Gap | undefined
   readonly within?: TimeLimit
   readonly optional?: boolean
@@ -33,10 +40,19 @@ const OPTIONS: Record<string, string> = {
   any: ' gap within',
 }
 
-/** A search's record also holds what later steps last tried, which the user must not see. */
-function visible(record: Record<string, unknown>, names: readonly string[]) {
+/**
+ * The bindings that a `where` may see. Reading a list is noted, because a condition that fails
+ * without reading it would fail for every other choice of members too.
+ */
+function visible({ earlier, wasRead }: Bindings, names: readonly string[]): object {
   const events: Record<string, unknown> = {}
-  for (const name of names) if (record[name] !== undefined) events[name] = record[name]
+  for (const name of names) {
+    const value = earlier[name]
+    if (Array.isArray(value)) {
+      const get = (): unknown => ((wasRead[name] = true), value)
+      Object.defineProperty(events, name, { get, enumerable: true })
+    } else if (value !== undefined) events[name] = value
+  }
   return events
 }
 
@@ -63,8 +79,8 @@ export function toElement(
     filter || !given
       ? undefined
       : kind === 'all'
-        ? (_, record) => (given as (events: unknown) => boolean)(visible(record, group))
-        : (event, record) => given(event, visible(record, before))
+        ? (_, bindings) => given(visible(bindings, group))
+        : (event, bindings) => given(event, visible(bindings, before))
   return {
     kind,
     operands: entries.map(([name, operand]) => {
@@ -84,8 +100,8 @@ export function toElement(
     innerWithin: toSpan(innerWithin, `${label}: innerWithin`),
     until,
     joins: follows
-      ? (event, earlier) =>
-          (!where || where(event, earlier)) && follows(event, earlier[entries[0]![0]])
+      ? (event, bindings) =>
+          (!where || where(event, bindings)) && follows(event, bindings.earlier[entries[0]![0]])
       : where,
   }
 }

@@ -11,7 +11,15 @@ import { createQueue, type Queue } from './queue.js'
 /** What may lie between two bound events: anything, nothing that fits the later step, or nothing. */
 export type Gap = 'any' | 'nearest' | 'strict'
 
-export type Condition = (event: unknown, earlier: Record<string, unknown>) => boolean
+/** What a condition is told of the partial match that an event would join. */
+export interface Bindings {
+  /** The events bound so far, by name. Later steps' entries are left over from other attempts. */
+  readonly earlier: Record<string, unknown>
+  /** The lists that a condition has looked at, by name. */
+  readonly wasRead: Record<string, boolean>
+}
+
+export type Condition = (event: unknown, bindings: Bindings) => boolean
 
 /** One call of the builder, with its options parsed. */
 export interface Element {
@@ -26,7 +34,7 @@ export interface Element {
   readonly inner: Gap
   readonly innerWithin: Span
   readonly until: Test | undefined
-  /** `where`, and what else a list asks of a member after the first. */
+  /** The test for a list's members after the first: `where`, and then `follows`. */
   readonly joins: Condition | undefined
 }
 
@@ -40,6 +48,7 @@ export interface Guard {
   readonly queue: number
   readonly test: Test
   readonly where: Condition | undefined
+  /** Whether only the first event of the gap counts, as for `notNext`. */
   readonly adjacent: boolean
   /** The parts whose events begin a gap that it can end. */
   readonly sources: readonly number[]
@@ -48,7 +57,7 @@ export interface Guard {
 }
 
 /** The conditions on one gap. Those with a `where` cost more, and are tested last. */
-export interface Crossing {
+export interface GapRules {
   readonly strict: boolean
   readonly within: Span
   readonly guards: readonly Guard[]
@@ -62,13 +71,13 @@ export interface Stage {
   readonly sources: readonly number[]
   /** Whether a candidate can begin here. */
   readonly leading: boolean
-  readonly entry: Crossing
-  readonly inner: Crossing
+  readonly entry: GapRules
+  readonly inner: GapRules
   next: Stage | undefined
   /** Whether what follows depends on nothing but this stage's last event. */
   independent: boolean
   /** The time limits that start at each of its events, shortest first. */
-  lapses: Span[]
+  timeLimits: Span[]
 }
 
 export interface Part {
@@ -79,32 +88,32 @@ export interface Part {
   readonly stage: Stage
   readonly selector: Selector
   readonly consumed: boolean
-  /** The guards that hear of the events which fit it. */
+  /** The guards that every event which fits this part is also given to. */
   readonly feeds: Guard[]
-  /** Stands in for its queue where its event is needed for one round only. */
-  readonly passing: Queue | undefined
+  /** A last step needs its event for one round only, so it uses this queue and not the state's. */
+  readonly transient: Queue | undefined
 }
 
-export interface Plan extends Pattern {
+export interface CompiledPattern extends Pattern {
   readonly stages: readonly Stage[]
   readonly parts: readonly Part[]
   readonly guards: readonly Guard[]
-  /** The guards that no part feeds. */
+  /** The guards with a test of their own: `not`, `notNext` and `until`. */
   readonly negations: readonly Guard[]
   /** The gap from the last event to the deadline, if it has a `not`. */
-  readonly trailing: Crossing | undefined
+  readonly trailing: GapRules | undefined
   readonly deferred: boolean
   /** Whether any `where` needs the earlier events. */
   readonly conditional: boolean
-  /** Whether anything but `within` can end a first event's chances. */
-  readonly mortal: boolean
+  /** Whether a partial match can become impossible before the pattern's `within` is over. */
+  readonly canEndEarly: boolean
 }
 
 export const isNegation = ({ kind }: Element): boolean => kind === 'not' || kind === 'notNext'
 
 const byLength = (a: Span, b: Span): number => a.ms - b.ms || +a.inclusive - +b.inclusive
 
-export function toPlan(pattern: Pattern, settings: Settings): Plan {
+export function compile(pattern: Pattern, settings: Settings): CompiledPattern {
   const { elements, within } = pattern
   const { select = 'first', consume = 'matched', deferred = false } = settings
   const stages: Stage[] = []
@@ -124,13 +133,14 @@ export function toPlan(pattern: Pattern, settings: Settings): Plan {
     adjacent = false,
   ): Guard {
     const queue = firstGuard + guards.length
-    // A mark holds whichever step comes next, so the step before must be the only source.
+    // A slot's `limit` applies to every step that can follow it, so it can't express a guard that
+    // comes after an optional step.
     marks &&= !where && !deferred && stages.at(-1)!.element.min > 0
     guards.push({ queue, test, where, adjacent, sources: from, marks })
     return guards.at(-1)!
   }
 
-  function crossing(gap: Gap, limit: Span, all: Guard[]): Crossing {
+  function gapRules(gap: Gap, limit: Span, all: Guard[]): GapRules {
     return {
       strict: gap === 'strict',
       within: limit,
@@ -157,13 +167,13 @@ export function toPlan(pattern: Pattern, settings: Settings): Plan {
         parts: [],
         sources,
         leading,
-        entry: crossing(gap, element.within, [...pending, ...nearest]),
-        inner: crossing(inner, element.innerWithin, [...stop, ...member]),
+        entry: gapRules(gap, element.within, [...pending, ...nearest]),
+        inner: gapRules(inner, element.innerWithin, [...stop, ...member]),
         next: undefined,
         independent: false,
-        lapses: [],
+        timeLimits: [],
       }
-      const passes = element === elements.at(-1) && !deferred && !isList && kind !== 'all'
+      const isTransient = element === elements.at(-1) && !deferred && !isList && kind !== 'all'
       for (const [offset, [name, test]] of operands.entries()) {
         stage.parts.push({
           index: own[offset]!,
@@ -177,7 +187,7 @@ export function toPlan(pattern: Pattern, settings: Settings): Plan {
                 'first',
           consumed: Array.isArray(consume) ? consume.includes(name) : consume !== 'none',
           feeds: [...nearest.slice(offset, offset + 1), ...member],
-          passing: passes ? createQueue() : undefined,
+          transient: isTransient ? createQueue() : undefined,
         })
       }
       negations.push(...stop)
@@ -190,15 +200,17 @@ export function toPlan(pattern: Pattern, settings: Settings): Plan {
     }
   }
 
-  const trailing = pending.length > 0 ? crossing('any', within, pending) : undefined
+  const trailing = pending.length > 0 ? gapRules('any', within, pending) : undefined
   for (const stage of stages) {
     const { element } = stage
-    const followers = stages.filter((other) => other.sources.includes(stage.parts[0]!.index))
-    const limits = [stage.inner.within, ...followers.map((other) => other.entry.within)]
+    const successors = stages.filter((other) => other.sources.includes(stage.parts[0]!.index))
+    const limits = [stage.inner.within, ...successors.map((other) => other.entry.within)]
     stage.independent =
       !deferred && !elements.slice(elements.indexOf(element) + 1).some((e) => e.where)
-    stage.lapses = limits.filter((span) => !deferred && byLength(span, within) < 0).sort(byLength)
-    if (stage.leading && (!deferred || trailing)) stage.lapses.push(within)
+    stage.timeLimits = limits
+      .filter((span) => !deferred && byLength(span, within) < 0)
+      .sort(byLength)
+    if (stage.leading && (!deferred || trailing)) stage.timeLimits.push(within)
   }
   return {
     ...pattern,
@@ -209,7 +221,7 @@ export function toPlan(pattern: Pattern, settings: Settings): Plan {
     trailing,
     deferred,
     conditional: elements.some((element) => element.where),
-    mortal:
+    canEndEarly:
       guards.length > 0 ||
       elements.some((e) => e.kind === 'many' || e.gap === 'strict' || e.within.ms < Infinity),
   }

@@ -7,19 +7,19 @@ import type { Timer } from '../engine/deadlines.js'
 /** One event in one queue. */
 export interface Slot {
   readonly event: unknown
-  /** Counts the events of the instance, wanted or not, so that adjacency can be told. */
+  /** The event's position among all events of its key or window, held or not. */
   readonly seq: number
   readonly start: number
   readonly time: number
   /** The index of its queue. */
   readonly queue: number
-  /** The next step can come no later than this `seq`. 0 for none: Infinity would need a box. */
+  /** The next step can come no later than this `seq`. 0 means no limit, since V8 stores Infinity as a heap number. */
   limit: number
   /** How often it was used up, as `consume` counts. */
   uses: number
   /** Whether it has been in a match or a timeout. */
   reported: boolean
-  /** All slots of this event, where it has several. */
+  /** All slots of this event, this one included, if it is in several queues. */
   twins: Slot[] | undefined
   timer: Timer | undefined
   /** How many of its time limits have run out. */
@@ -34,8 +34,8 @@ export interface Queue {
   last: Slot | undefined
   size: number
   /**
-   * With two or more, the slots from `first` at `head` to `last` at the end, and removed ones among
-   * them. Most queues hold one at most, and need no array.
+   * The slots in order, removed ones included: `first` is at index `head`, and `last` at the end.
+   * Most queues hold one slot at most, and then there is no array.
    */
   slots: Slot[] | undefined
   head: number
@@ -70,7 +70,7 @@ export function createQueue(): Queue {
 export function append(queue: Queue, slot: Slot): void {
   if (++queue.size === 1) {
     queue.first = slot
-    // An emptied queue must act as a new one would.
+    // An empty state may be freed at any time, so an emptied queue must behave like a new one.
     queue.sweepAt = FIRST_SWEEP
   } else if (queue.slots) queue.slots.push(slot)
   else queue.slots = [queue.first!, slot]

@@ -2,14 +2,14 @@
  * Finds candidates among the held events, depth first: part by part in declared order, each
  * trying its events as its selector prefers them. A *round* collects complete candidates. A *probe*
  * asks whether a beginning could still be completed by events yet to come; slots that fail one are
- * dropped, which is what pays for the search.
+ * dropped, so that no later search visits them again.
  */
 import { isOver } from '../engine/duration.js'
-import { chooseList } from './lists.js'
-import type { Part, Plan, Stage } from './plan.js'
+import { chooseList, type KnownRuns } from './lists.js'
+import type { Part, CompiledPattern, Stage } from './plan.js'
 import { after, at, before, limitOf, NEVER, type Queue, type Slot } from './queue.js'
 import type { Store } from './store.js'
-import { isInTime, Trail } from './trail.js'
+import { isInTime, PartialMatch } from './partial-match.js'
 
 /**
  * `'round'` follows the selectors and `'every'` ignores them. Of the probes, `'alive'` takes the
@@ -17,7 +17,7 @@ import { isInTime, Trail } from './trail.js'
  */
 export type Mode = 'round' | 'every' | 'alive' | 'furthest'
 
-export class Search extends Trail {
+export class Search extends PartialMatch {
   mode: Mode = 'round'
   /** The `seq` that a candidate must begin with, or 0. */
   begin = 0
@@ -25,16 +25,22 @@ export class Search extends Trail {
   end = 0
   #probing = false
   #first!: Slot
+  /** In `isWanted`, the slot that is asked about. */
+  #offered: Slot | undefined
+  readonly #knownRuns: KnownRuns = new WeakMap()
   /** For each part, a `seq` that its events must precede to leave room for the later stages. */
   readonly #ceilings: number[] = []
 
-  constructor(
-    private readonly plan: Plan,
-    private readonly store: Store,
-    /** Called while `bound` holds a candidate or, for `'furthest'`, the beginning of one. */
-    private readonly accept: () => void,
-  ) {
+  readonly #compiled: CompiledPattern
+  readonly #store: Store
+  readonly #accept: () => void
+
+  /** `accept` is called while `bound` holds a candidate or, for `'furthest'`, the beginning of one. */
+  constructor(compiled: CompiledPattern, store: Store, accept: () => void) {
     super()
+    this.#compiled = compiled
+    this.#store = store
+    this.#accept = accept
   }
 
   run(mode: Mode, begin: number, end: number): boolean {
@@ -42,15 +48,17 @@ export class Search extends Trail {
     this.begin = begin
     this.end = end
     this.#probing = mode === 'alive' || mode === 'furthest'
-    return (this.#probing || this.#lowerCeilings()) && this.#enter(this.plan.stages[0], undefined)
+    return (
+      (this.#probing || this.#lowerCeilings()) && this.#enter(this.#compiled.stages[0], undefined)
+    )
   }
 
   /** Whether anything can follow the slot of a single step that is first or `independent`. */
   isAlive(slot: Slot): boolean {
     const { mode, end } = this
     const probing = this.#probing
-    const part = this.plan.parts[slot.queue]!
-    if (this.plan.conditional) this.#show(part, slot)
+    const part = this.#compiled.parts[slot.queue]!
+    if (this.#compiled.conditional) this.#show(part, slot)
     this.mode = 'alive'
     this.end = 0
     this.#probing = true
@@ -61,13 +69,23 @@ export class Search extends Trail {
     return alive
   }
 
+  /** Whether the `where` of the slot's step accepts it after some binding of the earlier steps. */
+  isWanted(slot: Slot): boolean {
+    this.#offered = slot
+    try {
+      return this.run('alive', 0, 0)
+    } finally {
+      this.#offered = undefined
+    }
+  }
+
   #queue(part: Part): Queue | undefined {
-    return part.passing ?? this.state.queues[part.index]
+    return part.transient ?? this.state.queues[part.index]
   }
 
   /** False if some stage has no event early enough. */
   #lowerCeilings(): boolean {
-    const { stages } = this.plan
+    const { stages } = this.#compiled
     let ceiling = this.state.seq + 1
     for (let index = stages.length; index-- > 0;) {
       const { parts, element } = stages[index]!
@@ -86,20 +104,33 @@ export class Search extends Trail {
 
   /** Binds `stage` and all after it. `prev` is the latest event bound so far. */
   #enter(stage: Stage | undefined, prev: Slot | undefined): boolean {
+    const offered = this.#offered
+    if (offered && stage === this.#compiled.parts[offered.queue]!.stage) {
+      return prev?.seq !== offered.seq && stage.element.where!(offered.event, this)
+    }
     return stage ? this.#choose(stage.parts[0]!, prev) : this.#finish(prev!)
   }
 
   #finish(prev: Slot): boolean {
-    const { trailing, deferred, within } = this.plan
+    const { trailing, deferred } = this.#compiled
     if (trailing) {
       const reach = this.fullReach(trailing, prev, limitOf(prev))
-      if (deferred ? !this.#survives(reach) : reach < NEVER) return false
+      if (deferred ? !this.#survives(reach) && this.#blameFirst() : reach < NEVER) return false
     }
     // A candidate that is already complete has had its round, unless it waits for a deadline.
     if (this.#probing) return !!trailing
-    if (isOver(within, this.#first.time, prev.time)) return false
-    this.accept()
+    if (this.#isLate(prev)) return false
+    this.#accept()
     return true
+  }
+
+  #isLate(slot: Slot): boolean {
+    return isOver(this.#compiled.within, this.#first.time, slot.time) && this.#blameFirst()
+  }
+
+  /** Notes that a failure depended on the first event, so a list that starts later may succeed. */
+  #blameFirst(): true {
+    return (this.wasRead[this.#compiled.parts[this.#first.queue]!.name] = true)
   }
 
   /** In a deferred round: whether the deadline was met before the event at `seq` came. */
@@ -107,22 +138,22 @@ export class Search extends Trail {
     const { time, lapsed } = this.#first
     return (
       lapsed > 0 &&
-      this.plan.negations.every((guard) => {
+      this.#compiled.negations.every((guard) => {
         const slot = at(this.state.queues[guard.queue], seq)
-        return !slot || isOver(this.plan.within, time, slot.time)
+        return !slot || isOver(this.#compiled.within, time, slot.time)
       })
     )
   }
 
   /** A probe's success: what is bound waits for an event that can still come. */
-  #waits(): true {
-    if (this.mode === 'furthest') this.accept()
-    return true
+  #waits(): boolean {
+    if (this.mode === 'furthest') this.#accept()
+    return !this.#offered
   }
 
   #bind(part: Part, slot: Slot | undefined): void {
     this.bound[part.index] = slot
-    if (this.plan.conditional) this.#show(part, slot)
+    if (this.#compiled.conditional) this.#show(part, slot)
   }
 
   /** Lets `where` see the part's event, and none that an alternative to it bound before. */
@@ -140,19 +171,21 @@ export class Search extends Trail {
     const isAll = kind === 'all'
     const probing = this.#probing
     const selector = this.mode === 'round' ? part.selector : probing ? 'first' : 'each'
-    const sibling = part === stage.parts.at(-1) ? undefined : this.plan.parts[index + 1]
+    const sibling = part === stage.parts.at(-1) ? undefined : this.#compiled.parts[index + 1]
     const queue = this.#queue(part)
     const ceiling = probing ? this.state.seq : this.#ceilings[index]! - 1
     let from = prev ? prev.seq + 1 : this.begin
     let to = prev && !isAll ? this.quickReach(entry, prev, limitOf(prev)) : NEVER
     if (isAll && prev && !sibling) {
-      // The gap leads to the group's earliest event, so only the last to choose may have to mind it.
+      // The gap leads to the group's earliest event. If no other part has bound one inside it, the
+      // last part must.
       const reach = this.fullReach(entry, prev, limitOf(prev))
       if (!stage.parts.some((other) => this.#seqOf(other) <= reach)) to = reach
     }
+    // The `seq` of the one event that this part must bind, or 0.
     let pin = (!prev && this.begin) || (!stage.next && kind !== 'many' ? this.end : 0)
     if (isAll && pin > 0 && this.#isCovered(part, pin)) pin = 0
-    const canWait = probing && pin === 0 && to > this.state.seq
+    const canWait = probing && !this.#offered && pin === 0 && to > this.state.seq
     if (pin > 0) from = Math.max(from, pin)
     to = Math.min(to, ceiling, pin || NEVER)
 
@@ -178,19 +211,12 @@ export class Search extends Trail {
         this.spend(1)
         if (backward) to = slot.seq - 1
         else from = slot.seq + 1
-        if (
-          prev &&
-          !probing &&
-          !backward &&
-          !ranked &&
-          isOver(this.plan.within, this.#first.time, slot.time)
-        )
-          break
+        if (prev && !probing && !backward && !ranked && this.#isLate(slot)) break
         if (prev && !isInTime(entry.within, prev, slot)) continue
         if (isAll) {
           if (this.#isBound(stage, slot.seq)) continue
         } else {
-          if (where && !where(slot.event, this.earlier)) continue
+          if (where && !where(slot.event, this)) continue
           if (slot.seq > (reach ||= this.reach(entry.conditional, prev!, NEVER))) {
             to = Math.min(to, reach)
             continue
@@ -201,8 +227,8 @@ export class Search extends Trail {
         if (isAll ? this.#join(stage, sibling, prev) : this.#enter(stage.next, slot)) {
           found = true
           wanted--
-        } else if (stage.independent && !isAll && !part.passing) {
-          if (probing || !this.isAlive(slot)) this.store.drop(this.state, slot, 'released')
+        } else if (stage.independent && !isAll && !part.transient) {
+          if (probing || !this.isAlive(slot)) this.#store.drop(this.state, slot, 'released')
           else to = this.#lowerCeilings() ? Math.min(to, this.#ceilings[index]! - 1) : 0
         }
         this.bound[index] = undefined
@@ -211,7 +237,7 @@ export class Search extends Trail {
     if (wanted === 0) return true
     this.#bind(part, undefined)
     if (kind === 'many') this.earlier[part.name] = []
-    // Bound beats unbound, so these come last.
+    // Selection ranks an unbound operand last, so that is tried last.
     const skipped =
       kind === 'any' && sibling
         ? this.#choose(sibling, prev)
@@ -260,13 +286,13 @@ export class Search extends Trail {
     let latest: Slot | undefined
     for (const part of stage.parts) {
       const slot = this.bound[part.index] as Slot | undefined
-      if (!slot) return !(prev && this.hasLapsed(stage.entry.within, prev)) && this.#waits()
+      if (!slot) return !(prev && this.hasExpired(stage.entry.within, prev)) && this.#waits()
       if (!earliest || slot.seq < earliest.seq) earliest = slot
       if (!latest || slot.seq > latest.seq) latest = slot
     }
     if (!prev) this.#first = earliest!
     const { where } = stage.element
-    return (!where || where(this.earlier, this.earlier)) && this.#enter(stage.next, latest)
+    return (!where || where(undefined, this)) && this.#enter(stage.next, latest)
   }
 
   #chooseList(
@@ -282,7 +308,8 @@ export class Search extends Trail {
     const probing = this.#probing
     let reach = prev ? 0 : NEVER
     const found = chooseList({
-      trail: this,
+      partial: this,
+      knownRuns: this.#knownRuns,
       part,
       selector,
       min: probing ? 1 : min || 1,
@@ -295,21 +322,24 @@ export class Search extends Trail {
         return (
           (!prev || isInTime(entry.within, prev, slot)) &&
           slot.seq <= (reach || NEVER) &&
-          (!where || where(slot.event, this.earlier)) &&
+          (!where || where(slot.event, this)) &&
           slot.seq <= (reach ||= this.reach(entry.conditional, prev!, NEVER))
         )
       },
-      attempt: (members) => {
+      attempt: (members, deadEnds) => {
         const tail = members.at(-1)!
         if (!prev) this.#first = members[0]!
-        return (
-          (members.length >= min && this.#enter(next, tail)) ||
-          (probing && members.length < max && this.isOpen(inner, tail) && this.#waits())
-        )
+        if (members.length >= min && !deadEnds.has(tail)) {
+          this.wasRead[part.name] = false
+          if (this.#enter(next, tail)) return true
+          if (!this.wasRead[part.name]) deadEnds.add(tail)
+        }
+        return probing && members.length < max && this.isOpen(inner, tail) && this.#waits()
       },
+      probing,
       failed: (run) => {
-        if (this.mode !== 'alive' || part.index > 0) return
-        for (const slot of run) this.store.drop(this.state, slot, 'released')
+        if (this.mode !== 'alive' || part.index > 0 || !part.stage.independent) return
+        for (const slot of run) this.#store.drop(this.state, slot, 'released')
       },
     })
     this.bound[part.index] = undefined

@@ -4,7 +4,7 @@
  * state, so either can take any event, and a checkpoint doesn't depend on which did.
  */
 import { report, type Site } from '../engine/machine.js'
-import type { Plan } from './plan.js'
+import type { CompiledPattern } from './plan.js'
 import type { Slot } from './queue.js'
 import type { State, Store } from './store.js'
 
@@ -17,7 +17,7 @@ export interface Shortcut {
 
 export interface Workings {
   readonly site: Site
-  readonly plan: Plan
+  readonly plan: CompiledPattern
   readonly store: Store
   /** To be told of each slot that is added. */
   readonly keep: (state: State, slot: Slot) => void
@@ -26,7 +26,7 @@ export interface Workings {
 /** Given a plain pattern, makes its shortcut if its form and selectors allow one. */
 export type ShortcutFor = (workings: Workings) => Shortcut | undefined
 
-export function isPlain({ trace, startOf, settings }: Site, plan: Plan): boolean {
+export function isPlain({ trace, startOf, settings }: Site, plan: CompiledPattern): boolean {
   const { elements, parts, guards, trailing, deferred, conditional, emit } = plan
   return (
     !(trace || startOf || trailing || deferred || conditional) &&

@@ -3,7 +3,7 @@ import type { Deadlines } from '../engine/deadlines.js'
 import type { Site } from '../engine/machine.js'
 import { fits } from '../engine/operand.js'
 import type { Scope } from '../engine/trace.js'
-import type { Guard, Part, Plan, Stage } from './plan.js'
+import type { Guard, Part, CompiledPattern, Stage } from './plan.js'
 import { append, createQueue, limitOf, mark, type Queue, remove, type Slot } from './queue.js'
 
 export interface State extends Scope {
@@ -13,7 +13,7 @@ export interface State extends Scope {
   size: number
   /** One for each part, then one for each guard; made when first needed. */
   readonly queues: (Queue | undefined)[]
-  /** After a costly look for dead events, the `seq` before which there is no other. */
+  /** The `seq` from which to look again for events that can no longer match. */
   probeAt: number
 }
 
@@ -32,16 +32,19 @@ export class Store {
   #event: unknown
   #time = 0
   #refused = false
+  readonly #site: Site
+  readonly #compiled: CompiledPattern
+  readonly #timers: Deadlines<State, Slot>
 
-  constructor(
-    private readonly site: Site,
-    private readonly plan: Plan,
-    private readonly timers: Deadlines<State, Slot>,
-  ) {}
+  constructor(site: Site, compiled: CompiledPattern, timers: Deadlines<State, Slot>) {
+    this.#site = site
+    this.#compiled = compiled
+    this.#timers = timers
+  }
 
   admit(state: State, event: unknown, time: number): void {
-    const { parts, negations } = this.plan
-    const { trace } = this.site
+    const { parts, negations } = this.#compiled
+    const { trace } = this.#site
     state.seq++
     this.#event = event
     this.#time = time
@@ -49,7 +52,7 @@ export class Store {
     this.completes = this.guarded = this.#refused = false
     if (state.size > 0) {
       for (const guard of negations) if (fits(guard.test, event)) this.#feed(state, guard)
-    } else state.probeAt = 0 // An idle instance must act as a new one would.
+    } else state.probeAt = 0 // An empty state may be freed, so it must behave like a new one.
     let fitted = (this.negates = this.guarded)
     // Last part first, so that an event is never taken for its own predecessor.
     for (let index = parts.length; index-- > 0;) {
@@ -64,55 +67,55 @@ export class Store {
     if (!fitted) trace?.(state, { kind: 'unfitted', event })
   }
 
-  /** Queues the latest event. The budget has counted it, at its first slot: `twin`, if it has one. */
-  add(state: State, index: number, event: unknown, time: number, twin: Slot | undefined): Slot {
+  /** Queues the latest event, which the budget has counted. `copy` is its slot in another queue. */
+  add(state: State, index: number, event: unknown, time: number, copy: Slot | undefined): Slot {
     const slot = this.#slot(state, index, event, time)
-    if (twin) (slot.twins = twin.twins ??= [twin]).push(slot)
+    if (copy) (slot.twins = copy.twins ??= [copy]).push(slot)
     append((state.queues[index] ??= createQueue()), slot)
-    if (index < this.plan.parts.length) state.size++
+    if (index < this.#compiled.parts.length) state.size++
     return slot
   }
 
   /** Sets the timer for the slot's next time limit, if it has one. */
   arm(state: State, slot: Slot): void {
-    const lapses = this.plan.parts[slot.queue]?.stage.lapses
-    if (slot.removed || !lapses || slot.lapsed >= lapses.length) return
-    const { ms, inclusive } = lapses[slot.lapsed]!
-    slot.timer = this.timers.set(state, slot.time + ms, inclusive, slot)
+    const timeLimits = this.#compiled.parts[slot.queue]?.stage.timeLimits
+    if (slot.removed || !timeLimits || slot.lapsed >= timeLimits.length) return
+    const { ms, inclusive } = timeLimits[slot.lapsed]!
+    slot.timer = this.#timers.set(state, slot.time + ms, inclusive, slot)
   }
 
   /** The earliest event that any part holds. */
   oldest(state: State): Slot | undefined {
     let oldest: Slot | undefined
-    for (let index = 0; state.size > 0 && index < this.plan.parts.length; index++) {
+    for (let index = 0; state.size > 0 && index < this.#compiled.parts.length; index++) {
       const slot = state.queues[index]?.first
       if (slot && (!oldest || slot.seq < oldest.seq)) oldest = slot
     }
     return oldest
   }
 
-  /** Takes an event from every part. Guards still see it. */
+  /** Takes an event from every part. Guards keep it, since it still lies in their gaps. */
   dropEvent(state: State, slot: Slot, fate: Fate): void {
     if (!slot.twins) return this.drop(state, slot, fate)
-    for (const twin of slot.twins) {
-      if (twin.queue < this.plan.parts.length) this.drop(state, twin, fate)
+    for (const copy of slot.twins) {
+      if (copy.queue < this.#compiled.parts.length) this.drop(state, copy, fate)
     }
   }
 
   drop(state: State, slot: Slot, fate: Fate): void {
     if (slot.removed) return
-    const part = this.plan.parts[slot.queue]
+    const part = this.#compiled.parts[slot.queue]
     remove(state.queues[slot.queue]!, slot)
-    if (!slot.twins?.some((twin) => !twin.removed)) this.site.budget.events--
+    if (!slot.twins?.some((copy) => !copy.removed)) this.#site.budget.events--
     if (!part) return
     state.size--
     if (fate !== undefined) this.note(state, slot, fate)
-    this.timers.cancel(slot.timer)
+    this.#timers.cancel(slot.timer)
   }
 
-  /** Forgets what guards saw up to `seq`. */
+  /** Drops the guards' events up to `seq`. */
   dropGuards(state: State, seq: number): void {
-    for (let index = this.plan.parts.length; index < state.queues.length; index++) {
+    for (let index = this.#compiled.parts.length; index < state.queues.length; index++) {
       for (let slot; (slot = state.queues[index]?.first) && slot.seq <= seq;) {
         this.drop(state, slot, undefined)
       }
@@ -126,9 +129,9 @@ export class Store {
   }
 
   note(state: State, { event, queue }: Slot, fate: Exclude<Fate, undefined> | 'passed-over'): void {
-    const { trace } = this.site
+    const { trace } = this.#site
     if (!trace) return
-    const about = { event, operand: this.plan.parts[queue]!.name }
+    const about = { event, operand: this.#compiled.parts[queue]!.name }
     if (typeof fate === 'number') trace(state, { kind: 'expired', ...about, at: fate })
     else if (fate !== 'released' || !this.negates) trace(state, { kind: fate, ...about })
     else trace(state, { kind: 'negated', ...about, by: this.#event })
@@ -145,9 +148,9 @@ export class Store {
     return isPlural && parts.some((part) => state.queues[part.index]?.last)
   }
 
-  #take(state: State, { index, passing, stage }: Part): void {
-    // A passing event is not held, so a full budget never keeps a match from draining it.
-    if (passing) append(passing, this.#slot(state, index, this.#event, this.#time))
+  #take(state: State, { index, transient, stage }: Part): void {
+    // A last step's event is not counted, so a rule at its limit can still match and free events.
+    if (transient) append(transient, this.#slot(state, index, this.#event, this.#time))
     else if (!this.#hold(state, index)) return
     if (!stage.next) this.completes = true
   }
@@ -168,13 +171,13 @@ export class Store {
 
   #hold(state: State, index: number): boolean {
     const { held } = this
-    if (!held && (this.#refused ||= !this.site.budget.hold(this.#event))) return false
+    if (!held && (this.#refused ||= !this.#site.budget.hold(this.#event))) return false
     this.held = this.add(state, index, this.#event, this.#time, held)
     return true
   }
 
   #slot(state: State, queue: number, event: unknown, time: number): Slot {
-    const { startOf } = this.site
+    const { startOf } = this.#site
     return {
       event,
       seq: state.seq,

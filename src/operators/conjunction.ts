@@ -4,8 +4,7 @@ import type { Match } from '../engine/match.js'
 import type { Bound, Operand } from '../engine/operand.js'
 import { checkOptions } from '../engine/options.js'
 import { group } from '../matching/group.js'
-import { matching, toElement } from '../matching/pattern.js'
-import type { Condition } from '../matching/plan.js'
+import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
 
 /** The options of `conjunction`. */
 export interface ConjunctionOptions<Events> {
@@ -33,7 +32,7 @@ export function conjunction<E, const Operands extends Record<string, Operand<E>>
 ): OperatorFunction<E, Match<Bound<E, NoInfer<Operands>>>> {
   checkOptions(options, 'conjunction', 'within where')
   const { within = Infinity } = options
-  const where = options.where as Condition | undefined
+  const where = options.where as ElementOptions['where']
   return matching(
     'conjunction',
     { operands: Object.entries(operands ?? {}), ...options },

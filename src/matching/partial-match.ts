@@ -1,23 +1,29 @@
 /** The candidate that a search is building, and the tests on the gaps in it. */
 import { isOver, type Span } from '../engine/duration.js'
-import type { Crossing, Guard } from './plan.js'
+import type { Bindings, GapRules, Guard } from './plan.js'
 import { after, NEVER, type Slot } from './queue.js'
 import type { State } from './store.js'
 
 /** Thrown to abandon a search that has used up its steps. */
 export const EXHAUSTED: unique symbol = Symbol()
 
-export class Trail {
+export class PartialMatch implements Bindings {
   state!: State
   /** What each part has bound. */
   readonly bound: (Slot | Slot[] | undefined)[] = []
   /** The same by name, as `where` sees it. */
   readonly earlier: Record<string, unknown> = {}
+  readonly wasRead: Record<string, boolean> = {}
   steps = 0
   maxSteps = 0
   now = 0
-  /** Which limits that end exactly `now` have run out: none (0), exclusive ones (1) or all (2). */
-  phase = 1
+  /**
+   * An instant has three moments: exclusive limits run out, its events arrive, and inclusive limits
+   * run out. This is true at the last of them.
+   */
+  afterEvents = false
+  /** Whether to judge as things stood just before the latest limits ran out. */
+  beforeExpiry = false
 
   spend(steps: number): void {
     if ((this.steps += steps) > this.maxSteps) throw EXHAUSTED
@@ -31,7 +37,7 @@ export class Trail {
       for (let slot = after(queue, from.seq); slot && slot.seq < limit;) {
         if (guard.adjacent && slot.seq > from.seq + 1) break
         this.spend(1)
-        if (!guard.where || guard.where(slot.event, this.earlier)) limit = slot.seq
+        if (!guard.where || guard.where(slot.event, this)) limit = slot.seq
         else slot = after(queue, slot.seq)
       }
     }
@@ -39,28 +45,30 @@ export class Trail {
   }
 
   /** As `reach`, for the conditions of a gap that need no `where`. */
-  quickReach({ strict, guards }: Crossing, from: Slot, limit: number): number {
+  quickReach({ strict, guards }: GapRules, from: Slot, limit: number): number {
     if (strict && from.seq + 1 < limit) limit = from.seq + 1
     return guards.length > 0 ? this.reach(guards, from, limit) : limit
   }
 
-  fullReach(crossing: Crossing, from: Slot, limit: number): number {
-    return this.reach(crossing.conditional, from, this.quickReach(crossing, from, limit))
+  fullReach(gapRules: GapRules, from: Slot, limit: number): number {
+    return this.reach(gapRules.conditional, from, this.quickReach(gapRules, from, limit))
   }
 
   /** Whether an event yet to come could cross the gap. */
-  isOpen(crossing: Crossing, from: Slot, limit: number = NEVER): boolean {
+  isOpen(gapRules: GapRules, from: Slot, limit: number = NEVER): boolean {
     const { seq } = this.state
     return (
       limit > seq &&
-      !this.hasLapsed(crossing.within, from) &&
-      this.fullReach(crossing, from, limit) > seq
+      !this.hasExpired(gapRules.within, from) &&
+      this.fullReach(gapRules, from, limit) > seq
     )
   }
 
-  hasLapsed({ ms, inclusive }: Span, from: Slot): boolean {
+  hasExpired({ ms, inclusive }: Span, from: Slot): boolean {
     const end = from.time + ms
-    return end < this.now || (end === this.now && this.phase > +inclusive)
+    return (
+      end < this.now || (end === this.now && +this.afterEvents - +this.beforeExpiry >= +inclusive)
+    )
   }
 }
 
