@@ -1,10 +1,10 @@
 import { refuse, show } from '../engine/errors.js'
 import type { Context } from '../engine/operator.js'
 import { checkOptions, oneOf } from '../engine/options.js'
+import { toZone } from '../engine/zone.js'
 import { dailyHours, DAY, inZone, months, type Periods, weeks } from './calendar.js'
 import { timeWindows } from './time-windows.js'
 import type { TimeWindow } from './windows.js'
-import { whenClocksReach } from './zone.js'
 
 const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const
 
@@ -50,7 +50,8 @@ export function calendarWindow<E>(
   options: CalendarWindowOptions,
 ): Context<E, { readonly window: TimeWindow }> {
   checkOptions(options, 'calendarWindow', 'zone every days from to startsOn')
-  return timeWindows('calendarWindow', options, inZone(toPeriods(options), toZone(options.zone)))
+  const periods = inZone(toPeriods(options), toZone(options.zone, 'calendarWindow: zone'))
+  return timeWindows('calendarWindow', options, periods)
 }
 
 function toPeriods(options: CalendarWindowOptions): Periods {
@@ -99,15 +100,4 @@ function toTimeOfDay(text: TimeOfDay, option: 'from' | 'to'): number {
     : refuse(
         `calendarWindow: ${option} is ${show(text)}. Write a time of day such as '06:00' or '21:30:15'.`,
       )
-}
-
-function toZone(zone: string): string {
-  try {
-    whenClocksReach(0, zone)
-    return zone
-  } catch {
-    return refuse(
-      `calendarWindow: zone is ${show(zone)}. Write an IANA name such as 'Europe/Paris', or 'UTC'.`,
-    )
-  }
 }

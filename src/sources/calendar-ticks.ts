@@ -2,7 +2,7 @@ import { Cron } from 'croner'
 import { asyncScheduler, Observable } from 'rxjs'
 import { refuse, show } from '../engine/errors.js'
 import { checkOptions } from '../engine/options.js'
-import { toZone } from './zone.js'
+import { fixedOffset, toZone } from '../engine/zone.js'
 
 /** The event that `calendarTicks` emits. */
 export interface CalendarTick<T extends string = 'tick'> {
@@ -53,8 +53,9 @@ export function calendarTicks<const T extends string = 'tick'>(
 }
 
 function toCron(pattern: string, timezone: string): Cron {
+  const utcOffset = fixedOffset(timezone)
   try {
-    return new Cron(pattern, { timezone })
+    return new Cron(pattern, utcOffset === undefined ? { timezone } : { utcOffset })
   } catch (error) {
     return refuse(
       `calendarTicks: the pattern is ${show(pattern)} (${(error as Error).message}). Write a cron pattern, such as '0 6 * * MON-FRI'.`,

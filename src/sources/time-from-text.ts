@@ -1,9 +1,9 @@
 import type { Type } from 'io-ts'
 import { Temporal } from 'temporal-polyfill'
 import { checkOptions, oneOf } from '../engine/options.js'
+import { toZone } from '../engine/zone.js'
 import { finiteCodec, toAscii } from './number-from-text.js'
 import { commonSpellings, readSpelt, statedSpelling } from './time-formats.js'
-import { toZone } from './zone.js'
 
 /** The options of `timeFromText`. */
 export interface TimeOptions {
@@ -92,7 +92,7 @@ function inZone({ zone, disambiguation }: TimeOptions): (local: number) => numbe
     oneOf(disambiguation, 'timeFromText: disambiguation', ['earlier', 'later'])
   }
   if (zone === undefined) return (local) => local
-  toZone(zone, 'timeFromText: zone')
+  zone = toZone(zone, 'timeFromText: zone')
   const at = (time: number, timeZone: string): Temporal.ZonedDateTime =>
     Temporal.Instant.fromEpochMilliseconds(time).toZonedDateTimeISO(timeZone)
   // Asking Temporal is slow, so it is asked once a day, except around a change of the clocks.
