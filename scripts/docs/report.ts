@@ -30,10 +30,10 @@ function declare(): { program: ts.Program; files: Map<string, string> } {
 function entryPoints(): [name: string, file: string][] {
   const { name, exports } = JSON.parse(readFileSync('package.json', 'utf8')) as {
     name: string
-    exports: Record<string, { types?: string }>
+    exports: Record<string, { import?: { types: string } }>
   }
-  return Object.entries(exports).flatMap(([path, { types }]) =>
-    types ? [[name + path.slice(1), resolve(types.replace('dist', FOLDER))]] : [],
+  return Object.entries(exports).flatMap(([path, { import: entry }]) =>
+    entry ? [[name + path.slice(1), resolve(entry.types.replace('dist', FOLDER))]] : [],
   )
 }
 

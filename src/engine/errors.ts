@@ -22,7 +22,7 @@ export class CepError extends Error {
     message: string,
     /** The event or input at fault, if there is one. */
     readonly event?: unknown,
-    options?: ErrorOptions,
+    options?: { readonly cause?: unknown },
   ) {
     super(message, options)
   }

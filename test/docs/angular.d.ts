@@ -1,5 +1,5 @@
-// Stand-ins for the little of Angular that the manual uses, which is too large to install for two
-// samples. They check the samples' use of this library, and not their templates.
+// Stand-ins for the little of Angular that the manual uses, so that `npm test` need not install it.
+// scripts/smoke.sh compiles the same samples, and their templates, with Angular itself.
 
 declare module '@angular/core' {
   type Decorator = (target: new () => object, context: ClassDecoratorContext) => void
