@@ -7,8 +7,9 @@ import { expect, test } from 'vitest'
 import { collect, memoryStore } from '../checkpoint/support.js'
 import { evaluate, type Result } from '../oracle/evaluate.js'
 import type { Event } from '../oracle/rule.js'
-import { lines, toOperator } from '../properties/engine.js'
+import { toOperator } from '../properties/engine.js'
 import { runs, simpleRule, streams } from '../properties/generators.js'
+import { line } from '../properties/lines.js'
 
 test('a shortcut and the general search can take turns on one state', () => {
   const turns = fc.array(fc.integer({ min: 1, max: 20 }), { minLength: 1, maxLength: 4 })
@@ -25,7 +26,7 @@ test('a shortcut and the general search can take turns on one state', () => {
         const saved = checkpoint<Event, Result>(store)(turn % 2 === 0 ? quick : general)
         results.push(...collect(source.pipe(saved)))
       }
-      expect(lines(rule, results)).toEqual(lines(rule, evaluate(rule, stream, stream.at(-1)!.at)))
+      expect(results.map(line)).toEqual(evaluate(rule, stream, stream.at(-1)!.at).map(line))
     }),
     runs(300),
   )

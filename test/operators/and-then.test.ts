@@ -3,11 +3,13 @@ import { delay, filter, from, map, type OperatorFunction, startWith, toArray } f
 import {
   absence,
   andThen,
+  consume,
   countWindow,
   deferred,
   derive,
   detect,
   eventTime,
+  eventWindow,
   explain,
   inclusive,
   limits,
@@ -302,4 +304,23 @@ test('equals running the rules one after the other, each on its own', () => {
     { seed: 7, numRuns: 500 },
   )
   expect(outputs).toBeGreaterThan(500)
+})
+
+test("a window's result begins a list at the instant when an older list runs out of time", () => {
+  marbles(({ hot, expectObservable }) => {
+    const output = hot('-a------a-------|').pipe(
+      detect(
+        count(),
+        eventWindow({ open: 'a', expiresAfter: 6 }),
+        andThen(
+          detect(
+            sequence((s) => s.many('counts', () => true), { within: 7 }),
+            consume('none'),
+            countWindow({ size: 3 }),
+          ),
+        ),
+      ),
+    )
+    expectObservable(output).toBe('-------m------n-|', { m: { start: 7 }, n: { start: 14 } })
+  })
 })

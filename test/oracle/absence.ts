@@ -1,5 +1,6 @@
 import type { Result } from './evaluate.js'
-import { compare, deadline, type Event, isBefore, type Limit, momentOf } from './rule.js'
+import { compare, deadline, isBefore, momentOf } from './moment.js'
+import type { Event, Limit } from './rule.js'
 
 export interface Absence {
   readonly after: (event: Event) => boolean

@@ -1,16 +1,13 @@
+import { deadline, isBefore, isWithin, type Moment } from './moment.js'
 import {
   type Bound,
-  deadline,
   type Element,
   type Event,
   eventsOf,
   type Gap,
-  isBefore,
   isNegation,
   type Limit,
-  type Moment,
-  momentOf,
-  type Operand,
+  passes,
   type Rule,
 } from './rule.js'
 
@@ -18,12 +15,11 @@ import {
 export interface Chance {
   readonly bound: Bound
   readonly until: Moment
+  /** The same deadline as if the first event had set it, which is the order of timeouts. */
+  readonly inTurn: Moment
 }
 
 type Ban = (event: Event, isNext: boolean) => boolean
-
-const passes = (operand: Operand | undefined, event: Event) =>
-  typeof operand === 'string' ? event.type === operand : operand?.(event) === true
 
 const byGap =
   (gap: Gap, fits: (event: Event) => boolean): Ban =>
@@ -32,8 +28,7 @@ const byGap =
 
 /** Tries every way to bind the events seen so far that begins with `first`. */
 export function explore(rule: Rule, seen: Event[], used: Set<Event>, first: Event) {
-  const end = deadline(first, rule.within)
-  const inTime = seen.filter((e) => e.id >= first.id && isBefore(momentOf(e), end))
+  const inTime = seen.filter((e) => e.id >= first.id && isWithin(e, first, rule.within))
   const candidates: Bound[] = []
   const chances: Chance[] = []
 
@@ -43,17 +38,19 @@ export function explore(rule: Rule, seen: Event[], used: Set<Event>, first: Even
       .every((e, index) => !bans.some((ban) => ban(e, index === 0)))
 
   const isFree = (event: Event, previous: Event | undefined, limit: Limit | undefined) =>
-    !used.has(event) && (!previous || isBefore(momentOf(event), deadline(previous, limit)))
+    !used.has(event) &&
+    (!previous || (isWithin(event, previous, limit) && (event.began ?? event.at) >= previous.at))
 
   function noteChance(bound: Bound, previous: Event | undefined, limit: Limit | undefined) {
+    const end = deadline(first, rule.within)
     const own = previous ? deadline(previous, limit) : end
-    const [time, phase] = isBefore(own, end) ? own : end
-    chances.push({ bound, until: [time, phase, first.id] })
+    if (!isBefore(own, end)) chances.push({ bound, until: end, inTurn: end })
+    else chances.push({ bound, until: own, inTurn: deadline(previous!, limit, { setBy: first }) })
   }
 
   /** The events that may be bound next. If one yet to come may be, that is a chance. */
   function next(bound: Bound, previous: Event | undefined, bans: Ban[], limit?: Limit): Event[] {
-    if (!previous) return inTime.filter((e) => e === first && !used.has(e))
+    if (!previous) return used.has(first) ? [] : [first]
     if (isClear(previous, Infinity, bans)) noteChance(bound, previous, limit)
     return inTime.filter(
       (e) => e.id > previous.id && isFree(e, previous, limit) && isClear(previous, e.id, bans),
@@ -63,7 +60,7 @@ export function explore(rule: Rule, seen: Event[], used: Set<Event>, first: Even
   function bind(index: number, bound: Bound, previous: Event | undefined, bans: Ban[]): void {
     const element: Element | undefined = rule.elements[index]
     if (!element) {
-      if (!isClear(previous!, Infinity, bans)) return
+      if (!inTime.includes(first) || !isClear(previous!, Infinity, bans)) return
       candidates.push(bound)
       if (bans.length > 0) noteChance(bound, undefined, undefined)
       return

@@ -1,17 +1,6 @@
 import { explore } from './candidates.js'
-import {
-  type Bound,
-  compare,
-  deadline,
-  type Event,
-  eventsOf,
-  isBefore,
-  isNegation,
-  type Moment,
-  momentOf,
-  type Rule,
-  type Selector,
-} from './rule.js'
+import { compare, deadline, isBefore, isWithin, type Moment, momentOf } from './moment.js'
+import { type Bound, type Event, eventsOf, isNegation, type Rule, type Selector } from './rule.js'
 
 export interface Found {
   readonly bound: Bound
@@ -80,9 +69,11 @@ export function rounds(rule: Rule, events: Event[], close: Moment, decides: bool
     const due = waits ? [{ moment, run: () => round(from(first).candidates, moment) }] : []
     if (emit === 'matches' || uses.has(first) || reported.has(first)) return due
     const { chances } = from(first)
-    const last = chances.map(({ until }) => until).sort((a, b) => compare(b, a))[0]
+    const last = chances.map(({ inTurn }) => inTurn).sort((a, b) => compare(b, a))[0]
     if (!last || !isBefore(now, last)) return due
-    const beginnings = chances.filter(({ until }) => !isBefore(until, last)).map((c) => c.bound)
+    const left = chances.filter(({ inTurn }) => !isBefore(inTurn, last))
+    if (!left.every(({ until }) => isBefore(until, close))) return due
+    const beginnings = left.map((chance) => chance.bound)
     const run = (): void => {
       if (uses.has(first)) return
       const bound = choose(beginnings, names, undefined)[0]!
@@ -115,7 +106,7 @@ export function rounds(rule: Rule, events: Event[], close: Moment, decides: bool
     const now = momentOf(event)
     seen.push(event)
     if (!waits) {
-      const firsts = seen.filter((first) => isBefore(now, endOf(first)))
+      const firsts = seen.filter((first) => isWithin(event, first, rule.within))
       const candidates = firsts.flatMap((first) => from(first).candidates)
       const completed = candidates.filter((bound) => eventsOf(bound).includes(event))
       round(completed, now)

@@ -1,4 +1,6 @@
 /** The oracle's vocabulary. Nothing in this folder imports from `src`. */
+import type { Result } from './evaluate.js'
+import type { Moment } from './moment.js'
 
 export interface Event {
   readonly type: string
@@ -7,6 +9,13 @@ export interface Event {
   readonly key: string
   /** Its place in the whole stream. */
   readonly id: number
+  /** Only a derived event has the rest. This names it by the match that it came from. */
+  readonly label?: string
+  /** The start of its interval, which ends at `at`. */
+  readonly began?: number
+  /** The place in the chain of the rule that reads it, and when it gets there. */
+  readonly stage?: number
+  readonly moment?: Moment
 }
 
 export type Bound = Record<string, Event | Event[] | undefined>
@@ -33,10 +42,48 @@ export interface Element {
 
 export type Selector = 'first' | 'last' | 'each' | { by: 'highest' | 'lowest'; take: number }
 
+export type OpenerTest = string | ((event: Event, opener: Event) => boolean)
+
+export interface EventWindow {
+  readonly kind: 'event'
+  readonly open: Operand
+  readonly close?: OpenerTest
+  readonly discard?: OpenerTest
+  readonly accepts?: OpenerTest
+  readonly expiresAfter?: Limit
+  readonly onExpire?: 'close' | 'discard'
+  readonly onReopen?: 'ignore' | 'add' | 'refresh' | 'extend'
+  readonly closes?: 'each' | 'first' | 'last'
+}
+
+export interface Calendar {
+  readonly kind: 'calendar'
+  readonly zone: string
+  readonly every?: 'day' | 'week' | 'month' | 'year'
+  readonly days?: 'weekdays' | 'weekends' | readonly string[]
+  readonly from?: string
+  readonly to?: string
+  readonly startsOn?: string
+}
+
 export type Window =
   | { kind: 'tumbling' | 'sliding'; size: number; every: number }
   | { kind: 'count'; size: number }
   | { kind: 'session'; gap: Limit }
+  | { kind: 'state'; condition: (event: Event) => boolean; of?: Operand }
+  | EventWindow
+  | Calendar
+
+/** Makes an event of each match so far, and hands it to `next`. */
+export interface AndThen {
+  readonly kind: 'andThen'
+  readonly next: Rule
+  readonly derive: (match: Result) => Pick<Event, 'type' | 'v' | 'key' | 'label'>
+  /** A number puts the event that long after the match's end or, if negative, before it. */
+  readonly occursAt?: 'interval' | number
+}
+
+export type Context = Window | AndThen | { kind: 'partition' }
 
 export interface Rule {
   /** A conjunction is a single `all`. */
@@ -48,30 +95,15 @@ export interface Rule {
   readonly consume?: 'matched' | 'none' | 'everything' | string[] | { uses: number }
   readonly deferred?: boolean
   /** Innermost first. */
-  readonly contexts: readonly (Window | { kind: 'partition' })[]
+  readonly contexts: readonly Context[]
 }
 
 export const isNegation = ({ kind }: Element) => kind === 'not' || kind === 'notNext'
 
 export const eventsOf = (bound: Bound) => Object.values(bound).flatMap((one) => one ?? [])
 
-/**
- * A place in the order of things: the time; then 0 for a deadline, 1 for an event and 2 for an
- * inclusive deadline; then the event that it is, or that set it.
- */
-export type Moment = readonly [time: number, phase: number, cause: number]
+export const isWindow = (context: Context): context is Window =>
+  context.kind !== 'partition' && context.kind !== 'andThen'
 
-export const momentOf = (event: Event): Moment => [event.at, 1, event.id]
-
-export const deadline = (from: Event, limit: Limit = Infinity): Moment =>
-  typeof limit === 'number'
-    ? [from.at + limit, 0, from.id]
-    : [from.at + limit.inclusive, 2, from.id]
-
-/** Compares lists of numbers as a dictionary would. */
-export function compare(a: readonly number[], b: readonly number[]): number {
-  const at = a.findIndex((value, index) => value !== b[index])
-  return at < 0 ? 0 : a[at]! < b[at]! ? -1 : 1
-}
-
-export const isBefore = (a: Moment, b: Moment) => compare(a, b) < 0
+export const passes = (operand: Operand | undefined, event: Event) =>
+  typeof operand === 'string' ? event.type === operand : operand?.(event) === true

@@ -3,9 +3,10 @@ import { absence, inclusive, partitionBy } from 'rxjs-cep'
 import { expect, test } from 'vitest'
 import { type Absence, unanswered } from '../oracle/absence.js'
 import type { Event, Limit } from '../oracle/rule.js'
-import { line, type Operator, replay } from './engine.js'
+import { type Operator, replay } from './engine.js'
 import { runs, streams } from './generators.js'
 import { laws } from './laws.js'
+import { line } from './lines.js'
 
 const any: fc.Arbitrary<Absence> = fc.record({
   after: fc.constantFrom<Absence['after']>(

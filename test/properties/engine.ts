@@ -1,8 +1,14 @@
 import { from, type OperatorFunction } from 'rxjs'
 import * as cep from 'rxjs-cep'
 import type { Result } from '../oracle/evaluate.js'
-import { type Element, type Event, isNegation, type Limit, type Rule } from '../oracle/rule.js'
-import { hasStepLimits } from './generators.js'
+import {
+  type Context,
+  type Element,
+  type Event,
+  isNegation,
+  type Limit,
+  type Rule,
+} from '../oracle/rule.js'
 
 export type Operator = OperatorFunction<Event, Result>
 
@@ -39,12 +45,34 @@ function toPattern({ elements, gap, within, emit }: Rule): unknown {
     : loose.sequence((s: Builder) => elements.reduce(add, s), defined({ gap, within: limit, emit }))
 }
 
-function toContext(context: Rule['contexts'][number]) {
-  if (context.kind === 'partition') return loose.partitionBy((e: Event) => e.key)
-  if (context.kind === 'session') return loose.sessionWindow({ gap: toLimit(context.gap) })
-  if (context.kind === 'count') return loose.countWindow({ size: context.size })
-  const { kind, size, every } = context
-  return kind === 'sliding' ? loose.slidingWindow({ size, every }) : loose.tumblingWindow({ size })
+function toWrappers(context: Context): ReturnType<Make>[] {
+  const { kind: _, ...options } = context
+  switch (context.kind) {
+    case 'partition':
+      return [loose.partitionBy((e: Event) => e.key)]
+    case 'tumbling':
+      return [loose.tumblingWindow({ size: context.size })]
+    case 'sliding':
+      return [loose.slidingWindow(options)]
+    case 'calendar':
+      return [loose.calendarWindow(defined(options))]
+    case 'count':
+      return [loose.countWindow(options)]
+    case 'session':
+      return [loose.sessionWindow({ gap: toLimit(context.gap) })]
+    case 'state':
+      return [loose.stateWindow(context.condition, defined({ of: context.of }))]
+    case 'event':
+      return [
+        loose.eventWindow(defined({ ...options, expiresAfter: toLimit(context.expiresAfter) })),
+      ]
+    case 'andThen': {
+      const { occursAt, derive, next } = context
+      const when = typeof occursAt === 'number' ? ({ end }: Result) => end + occursAt : occursAt
+      const link = [loose.derive(derive), loose.andThen(toOperator(next))]
+      return when ? [loose.occursAt(when), ...link] : link
+    }
+  }
 }
 
 /** The same rule, through the public API. */
@@ -57,7 +85,7 @@ export function toOperator(rule: Rule): Operator {
     rule.select && loose.select(Object.fromEntries(selectors)),
     rule.consume && loose.consume(rule.consume),
     rule.deferred && loose.deferred(),
-    ...rule.contexts.map(toContext),
+    ...rule.contexts.flatMap(toWrappers),
   ].reduce<Operator>((inner, wrap) => (wrap ? wrap(inner) : inner), toPattern(rule) as Operator)
 }
 
@@ -69,29 +97,4 @@ export function replay(operator: Operator, events: Event[], options: object = {}
     .subscribe({ next: (result) => results.push(result), error: (error) => (failure = { error }) })
   if (failure) throw failure.error
   return results
-}
-
-/** One line for a result, with its events by their place in the stream. */
-export function line({ events, start, end, timedOut, key, window }: Result): string {
-  const bound = Object.entries(events)
-    .map(
-      ([name, one]) =>
-        `${name}=${Array.isArray(one) ? `[${one.map((e) => e.id).join()}]` : one!.id}`,
-    )
-    .sort()
-  const flag = timedOut === undefined ? '' : ` timedOut=${timedOut}`
-  return `${key ?? ''}/${window?.start ?? ''} ${start}-${end} ${bound.join(' ')}${flag}`
-}
-
-/**
- * Lines in order, but for what the rules leave open: the order of keys that close together, and of
- * timeouts that steps' own limits cause at one instant.
- */
-export function lines(rule: Rule, results: Result[]): string[] {
-  const isLoose = (rule.emit ?? 'matches') !== 'matches' && hasStepLimits(rule)
-  const label = (result: Result) =>
-    isLoose ? line(result) : rule.deferred ? (result.key ?? '') : ''
-  return results
-    .toSorted((a, b) => (a.end === b.end ? label(a).localeCompare(label(b)) : 0))
-    .map(line)
 }

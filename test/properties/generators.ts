@@ -10,6 +10,7 @@ import {
   type Operand,
   type Rule,
   type Selector,
+  type Window,
 } from '../oracle/rule.js'
 
 /** `CEP_RUNS=100 CEP_SEED=7 npx vitest run test/properties` tries 100 times as many, and other, cases. */
@@ -18,13 +19,13 @@ export const runs = (count: number) => ({
   seed: Number(process.env.CEP_SEED ?? 1),
 })
 
-const int = (min: number, max: number) => fc.integer({ min, max })
+export const int = (min: number, max: number) => fc.integer({ min, max })
 
 /** Set in one case out of `odds`. */
-const rarely = <T>(odds: number, value: fc.Arbitrary<T>) =>
+export const rarely = <T>(odds: number, value: fc.Arbitrary<T>) =>
   fc.oneof({ weight: odds - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: value })
 
-const limit = (max: number): fc.Arbitrary<Limit> =>
+export const limit = (max: number): fc.Arbitrary<Limit> =>
   fc.oneof(
     { weight: 20, arbitrary: int(1, max) },
     { weight: 10, arbitrary: int(0, max - 1).map((inclusive) => ({ inclusive })) },
@@ -73,6 +74,11 @@ export interface Shape {
   odds: number
   within: fc.Arbitrary<Limit | undefined>
   windowSize: number
+  /** In place of the usual mix of keys and windows. */
+  contexts?: fc.Arbitrary<Rule['contexts']>
+  /** The odds against timeouts, and against `deferred()`. */
+  timeoutOdds?: number
+  deferredOdds?: number
 }
 
 function drafts({ lists, groups, odds, longestList }: Shape): fc.Arbitrary<Draft> {
@@ -134,16 +140,20 @@ const selector = fc.oneof(
   },
 )
 
-function contexts(size: number): fc.Arbitrary<Rule['contexts']> {
-  const partition = { kind: 'partition' } as const
-  const window = fc.oneof(
+export const partition = { kind: 'partition' } as const
+
+/** Windows that time or a count ends. */
+export const plainWindow = (size: number): fc.Arbitrary<Window> =>
+  fc.oneof(
     int(3, size).map((n) => ({ kind: 'tumbling', size: n, every: n }) as const),
     fc.record({ kind: fc.constant('sliding'), size: int(3, size), every: int(2, size) }),
     fc.record({ kind: fc.constant('count'), size: int(3, size) }),
     fc.record({ kind: fc.constant('session'), gap: limit(4) }),
   )
+
+function contexts(size: number): fc.Arbitrary<Rule['contexts']> {
   return fc
-    .tuple(window, int(0, 7))
+    .tuple(plainWindow(size), int(0, 7))
     .map(([w, form]) => [[], [], [], [], [partition], [w], [w, partition], [partition, w]][form]!)
 }
 
@@ -161,13 +171,13 @@ export function rules(shape: Shape): fc.Arbitrary<Rule> {
       gap: rarely(6, gap),
       within: shape.within,
       needed: limit(6),
-      emit: rarely(4, fc.constantFrom('timeouts', 'both')),
+      emit: rarely(shape.timeoutOdds ?? 4, fc.constantFrom('timeouts', 'both')),
       forAll: rarely(3, fc.constantFrom('first', 'last', 'each', 'each')),
       selectors: fc.array(selector, { maxLength: 5 }),
       consume: fc.constantFrom(undefined, 'matched', 'none', 'none', 'everything', 'some', 'uses'),
       number: int(1, 15),
-      deferred: rarely(6, fc.constant(true)),
-      contexts: contexts(shape.windowSize),
+      deferred: rarely(shape.deferredOdds ?? 6, fc.constant(true)),
+      contexts: shape.contexts ?? contexts(shape.windowSize),
     })
     .map(({ needed, forAll, selectors, consume, number, ...rule }): Rule => {
       const operands = rule.elements
@@ -179,19 +189,8 @@ export function rules(shape: Shape): fc.Arbitrary<Rule> {
           ? [[name, kind === 'many' && typeof chosen === 'object' ? 'last' : chosen]]
           : []
       })
-      // A limit of 0 is over before its own event, so the oracle has no moment for its timeout.
-      const limits = [
-        rule.within,
-        needed,
-        ...rule.elements.flatMap((e) => [e.within, e.innerWithin]),
-      ]
-      const isTimed = hasStepLimits(rule)
-      // The rules leave open which goes first when a step's limit ties with these deadlines.
-      const canTie =
-        isNegation(rule.elements.at(-1)!) || rule.contexts.some((c) => c.kind === 'session')
-      const emit =
-        rule.deferred || limits.includes(0) || (isTimed && canTie) ? undefined : rule.emit
-      const needsLimit = isNegation(rule.elements.at(-1)!) || (emit && !isTimed)
+      const emit = rule.deferred ? undefined : rule.emit
+      const needsLimit = isNegation(rule.elements.at(-1)!) || (emit && !hasStepLimits(rule))
       const some = operands.filter((_, index) => (number >> index) & 1).map(({ name }) => name)
       return {
         ...rule,
@@ -233,6 +232,17 @@ export const plainRule = rules({
   odds: 10,
   within: fc.oneof(limit(40), int(20, 80)),
   windowSize: 90,
+})
+
+/** Short limits on the sequence, its steps and its session, so that deadlines often tie. */
+export const tiedRule = rules({
+  ...everything,
+  lists: 2,
+  odds: 2,
+  timeoutOdds: 1,
+  deferredOdds: 20,
+  within: limit(5),
+  windowSize: 6,
 })
 
 /** One list or group, so that its options meet each other often. */

@@ -4,8 +4,9 @@ import { timeline } from 'rxjs-cep/testing'
 import { expect, test } from 'vitest'
 import type { Result } from '../oracle/evaluate.js'
 import type { Event } from '../oracle/rule.js'
-import { line, type Operator, replay } from './engine.js'
+import { type Operator, replay } from './engine.js'
 import { runs, streams } from './generators.js'
+import { line } from './lines.js'
 
 const arrivals = (events: Event[]) => events.map((event) => [event.at, event] as const)
 const byKey = (rule: Operator) => partitionBy<Event, string>((e) => e.key)(rule) as Operator
