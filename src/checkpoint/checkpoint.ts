@@ -1,11 +1,12 @@
 import { isObservable, type Observable } from 'rxjs'
+import { compile, type Description, layerWith } from '../engine/description.js'
 import { type Duration, toMs } from '../engine/duration.js'
 import { type CepError, refuse, show } from '../engine/errors.js'
-import { describe, toOperator, type Wrapper } from '../engine/operator.js'
+import { describe, type Driver, toOperator, type Wrapper } from '../engine/operator.js'
 import { checkOptions, oneOf, toFunction } from '../engine/options.js'
 import { drive } from './drive.js'
-import { sign } from './format.js'
 import type { Identified } from './match-ids.js'
+import { sign } from './outline.js'
 import type { CheckpointStore } from './store.js'
 
 /** When a rule is saved, and what happens if that fails. */
@@ -58,8 +59,15 @@ export function checkpoint<E, A>(
   }
   return (rule) => {
     const inner = describe(rule, 'checkpoint')
-    if (inner.drive) refuse('checkpoint is applied twice. Write one.')
+    if (layerWith(inner, 'driver')) refuse('checkpoint is applied twice. Write one.')
     const plan = { ...parsed, signature: sign(inner, version, 'checkpoint') }
-    return toOperator({ ...inner, drive: (whole, source) => drive(whole, source, plan) })
+    const description: Description & Driver = {
+      name: 'checkpoint',
+      role: 'driver',
+      inner: [inner],
+      compile: (port, settings, [saved]) => compile(saved!, port, settings),
+      drive: (whole, source) => drive(whole, source, plan),
+    }
+    return toOperator(description)
   }
 }

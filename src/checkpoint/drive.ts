@@ -9,8 +9,8 @@ import {
 } from 'rxjs'
 import type { Description } from '../engine/description.js'
 import { type CepError, refuse } from '../engine/errors.js'
-import { nesting } from '../engine/hosted.js'
-import { resumables } from './resume.js'
+import { currentHosting } from '../engine/hosted.js'
+import { resumableOf } from './resume.js'
 import { type Plan, SavedSession } from './saved-session.js'
 import { attempt, type CheckpointStore, storeFailure } from './store.js'
 
@@ -25,7 +25,8 @@ export function drive(
 ): Observable<unknown> {
   const { store, onError } = plan
   return new Observable((subscriber) => {
-    if (nesting.host) refuse('checkpoint is inside a plain operator. Move it to the end of detect.')
+    if (currentHosting())
+      refuse('checkpoint is inside a plain operator. Move it to the end of detect.')
     const earlier = users.get(store)
     if (earlier === 'subscribed') {
       refuse(
@@ -35,7 +36,7 @@ export function drive(
     users.set(store, 'subscribed')
 
     let session: SavedSession | undefined
-    let input = resumables.get(source) ?? source
+    let input = resumableOf(source) ?? source
     let closed = false
     const close = (then?: () => void, save = true): void => {
       if (closed) return

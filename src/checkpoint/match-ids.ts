@@ -1,6 +1,8 @@
-import { identify } from '../contexts/key.js'
+import { identify } from '../engine/key.js'
 import type { Match, Stamp } from '../engine/match.js'
+import { rulesOf } from '../network/origin.js'
 import { hash } from './hash.js'
+import type { Outline, Signature } from './outline.js'
 
 /** An output with its id: a match gains the field, and any other value is wrapped. */
 export type Identified<A> = A extends Match
@@ -11,27 +13,71 @@ export function withId(value: unknown, stamp: Stamp, id: string): unknown {
   return value === stamp ? Object.assign(stamp, { id }) : { id, value }
 }
 
+export interface IdsForm {
+  readonly time: number
+  /** The outputs of that moment, counted by seed, key and span. */
+  readonly counts: Map<string, number>
+  /** The seeds of rules that began under format 1, each with the fingerprint that their ids go on using. */
+  readonly inherited: Map<string, string>
+}
+
 /**
- * Names each output by its rule, key, span and moment, and by how many like it came before.
- * Other keys play no part, so the ids are the same however keys are spread over processes.
+ * Names each output by its rule, key, span and moment, and by how many like it came before. Other
+ * keys and rules play no part, so the ids are the same however keys are spread over processes.
  */
 export class MatchIds {
-  /** The outputs of the latest moment, counted by key and span. */
-  state = { time: -Infinity, counts: new Map<string, number>() }
+  readonly #seeds: Map<string, string>
+  #state: IdsForm = { time: -Infinity, counts: new Map(), inherited: new Map() }
 
-  constructor(private readonly fingerprint: string) {}
+  constructor(signature: Signature) {
+    this.#seeds = seedsOf(signature)
+  }
 
-  next({ key, start, end }: Stamp, time: number): string {
-    const { counts } = this.at(time)
+  next(stamp: Stamp, time: number): string {
+    const { key, start, end } = stamp
+    const { counts, inherited } = this.save(time)
+    const own = this.#seeds.get(JSON.stringify(rulesOf(stamp)))!
+    const seed = inherited.get(own) ?? own
     const name = `${start} ${end} ${typeof key} ${String(identify(key))}`
-    const ordinal = counts.get(name) ?? 0
-    counts.set(name, ordinal + 1)
-    return hash(`${this.fingerprint} ${time} ${ordinal} ${name}`)
+    const ordinal = counts.get(`${seed} ${name}`) ?? 0
+    counts.set(`${seed} ${name}`, ordinal + 1)
+    return hash(`${seed} ${time} ${ordinal} ${name}`)
   }
 
   /** The state, once the moments before `time` are forgotten. */
-  at(time: number): MatchIds['state'] {
-    if (time > this.state.time) this.state = { time, counts: new Map() }
-    return this.state
+  save(time: number): IdsForm {
+    if (time > this.#state.time) this.#state = { ...this.#state, time, counts: new Map() }
+    return this.#state
   }
+
+  load(form: IdsForm): void {
+    this.#state = form
+  }
+}
+
+/**
+ * What stands for each rule in its ids, by the names that lead to it through networks. A seed
+ * depends on the version, the rule's name and shape and the shapes around it, but on no number.
+ */
+export function seedsOf(signature: Signature): Map<string, string> {
+  const seeds = new Map<string, string>()
+  const visit = (rule: Outline, names: readonly string[], around: readonly unknown[]): void => {
+    const shapes = [...around, shapeOf(rule)]
+    if (rule.members.length === 0)
+      seeds.set(JSON.stringify(names), hash(JSON.stringify([names, shapes])))
+    else if (isChain(rule)) visit(rule.members.at(-1)!, names, shapes)
+    else for (const member of rule.members) visit(member, [...names, member.id], shapes)
+  }
+  visit(signature, [], [signature.version])
+  return seeds
+}
+
+function isChain({ layers }: Outline): boolean {
+  return layers[0]!.name === 'andThen'
+}
+
+/** The rules of a network are left out, because one may come or go without changing the others. */
+function shapeOf(rule: Outline): unknown {
+  const own = rule.layers.map(({ name, shape }) => [name, shape])
+  return isChain(rule) ? [own, rule.members.map(shapeOf)] : own
 }

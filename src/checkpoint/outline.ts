@@ -1,32 +1,100 @@
+/** A rule's shape and numbers as plain JSON, which a checkpoint keeps to tell what has changed since. */
 import type { Description } from '../engine/description.js'
+import { toMs } from '../engine/duration.js'
+import { refuse, show } from '../engine/errors.js'
+import { isHosted } from '../engine/hosted.js'
+import { membersOf, SOURCE } from '../network/wiring.js'
 
-/**
- * A rule's structure as text, one operator a line, innermost first. A function counts only as
- * being there, because minifiers rewrite its source. What can change without harm to saved state
- * is left out: handlers, `limits`, and the `start` of `eventTime`.
- */
-export function outline({ name, options, inner }: Description): string[] {
-  const lines = inner.flatMap(outline)
-  if (name === 'limits') return lines
-  const kept = name === 'eventTime' ? { ...(options as object), start: undefined } : options
-  return [...lines, `${name}(${spell(kept, []).replace(/^(undefined|\{\})$/, '')})`]
+export type Json = null | boolean | number | string | Json[] | { [field: string]: Json }
+
+/** One operator. */
+export interface Layer {
+  readonly name: string
+  readonly shape: Json
+  readonly numbers: Json
 }
 
-const HANDLER = /^on(Late|Invalid|Overflow)$/
+export interface Outline {
+  /** Innermost first. The first is a pattern, a network or a chain. */
+  readonly layers: readonly Layer[]
+  /** The rules of that network or chain. */
+  readonly members: readonly MemberOutline[]
+}
 
-function spell(value: unknown, enclosing: readonly object[]): string {
-  if (typeof value === 'function') return 'fn'
-  if (typeof value === 'string') return JSON.stringify(value)
-  if (typeof value !== 'object' || value === null) return String(value)
-  if (value instanceof Date) return `${+value}`
-  if (enclosing.includes(value)) return 'cycle'
-  const path = [...enclosing, value]
-  if (Array.isArray(value) || value instanceof Set || value instanceof Map) {
-    return `[${[...value].map((item) => spell(item, path)).join(', ')}]`
+export interface MemberOutline extends Outline {
+  /** Its name in a network, or its place in a chain. */
+  readonly id: string
+  /** The ids of the rules that it reads, sorted. */
+  readonly reads: readonly string[]
+}
+
+export interface Signature extends Outline {
+  readonly version: string | number | null
+}
+
+/** `user` names the caller, for the refusal of a rule that can't be saved. */
+export function sign(rule: Description, version: unknown, user: string): Signature {
+  if (isHosted(rule)) {
+    refuse(
+      `${user}: the rule contains a plain RxJS operator, whose state can't be saved. Move it out of detect, or write it with definePattern.`,
+    )
   }
-  // Not sorted: the order of operands is part of a rule.
+  if (version !== undefined && typeof version !== 'string' && typeof version !== 'number') {
+    refuse(`${user}: version is ${show(version)}. Write a string or a number.`)
+  }
+  return { ...outlineOf(rule), version: version ?? null }
+}
+
+/** Whether an operator can come and go with no effect on the state or the matches. */
+export function isIncidental({ name, role }: Description): boolean {
+  return role === 'observer' || role === 'driver' || (role === 'setting' && name === 'limits')
+}
+
+function outlineOf(outermost: Description): Outline {
+  const around: Description[] = []
+  let rule = outermost
+  for (; rule.role !== 'pattern' && rule.role !== 'chain'; rule = rule.inner[0]!) {
+    if (!isIncidental(rule)) around.unshift(rule)
+  }
+  // Settings reach the pattern wherever they stand, so their order is nothing.
+  const settings = around.filter(({ role }) => role === 'setting')
+  settings.sort((a, b) => (a.name < b.name ? -1 : 1))
+  const layers = [rule, ...settings, ...around.filter(({ role }) => role !== 'setting')]
+  const members = membersOf(rule)
+  const idAt = (place: number): string => members[place]!.name ?? `${place}`
+  return {
+    layers: layers.map(({ name, shape = {}, numbers = {} }) => ({
+      name,
+      shape: toJson(shape),
+      numbers: toJson(numbers),
+    })),
+    members: members.map((member, place) => ({
+      id: idAt(place),
+      reads: [...(member.readsSource ? [SOURCE] : []), ...member.inputs.map(idAt)].sort(),
+      ...outlineOf(member.rule),
+    })),
+  }
+}
+
+const HANDLER = /^on(Late|Invalid|Overflow|Error)$/
+const DURATION = /^\d+(\.\d+)?(ms|[smhd])$/
+
+/**
+ * Fields are sorted, and durations are in milliseconds. A function counts only as being there,
+ * because minifiers rewrite its source, and a handler not even as that.
+ */
+export function toJson(value: unknown): Json {
+  if (typeof value === 'function') return 'fn'
+  if (typeof value === 'string') return DURATION.test(value) ? toMs(value as '1s', '') : value
+  if (typeof value === 'boolean' || value === null || Number.isFinite(value)) return value as Json
+  if (typeof value !== 'object') return String(value as number)
+  if (value instanceof Date) return value.toISOString()
+  if (Array.isArray(value)) return value.map(toJson)
+  if ('ms' in value && 'inclusive' in value) {
+    return value.inclusive ? { inclusive: toJson(value.ms) } : toJson(value.ms)
+  }
   const fields = Object.entries(value)
-    .filter(([key, field]) => field !== undefined && !HANDLER.test(key))
-    .map(([key, field]) => `${key}: ${spell(field, path)}`)
-  return `{${fields.join(', ')}}`
+    .filter(([name, field]) => field !== undefined && !HANDLER.test(name))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+  return Object.fromEntries(fields.map(([name, field]) => [name, toJson(field)]))
 }

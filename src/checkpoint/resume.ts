@@ -3,8 +3,13 @@ import { refuse } from '../engine/errors.js'
 import { toFunction } from '../engine/options.js'
 import type { Resumable } from '../sources/positioned.js'
 
-/** The source behind each result of `resume`, for `checkpoint` to find. */
-export const resumables: WeakMap<object, Resumable<unknown, unknown>> = new WeakMap()
+/** A registered symbol, so that every copy of the library in a program can find the source. */
+const SOURCE = Symbol.for('rxjs-cep.resumable')
+
+/** The source behind a result of `resume`. */
+export function resumableOf(events: Observable<unknown>): Resumable<unknown, unknown> | undefined {
+  return (events as { [SOURCE]?: Resumable<unknown, unknown> })[SOURCE]
+}
 
 /**
  * Reads a source from where the rule's checkpoint left off, and has its position saved with the rule.
@@ -21,6 +26,5 @@ export function resume<E, P>(source: Resumable<E, P>): Observable<E> {
       'resume must be piped directly into a rule that ends with checkpoint. Move other operators into the source, or after the rule.',
     ),
   )
-  resumables.set(events, source as Resumable<unknown, unknown>)
-  return events
+  return Object.assign(events, { [SOURCE]: source })
 }

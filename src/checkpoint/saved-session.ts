@@ -3,10 +3,11 @@ import type { Description } from '../engine/description.js'
 import type { CepError } from '../engine/errors.js'
 import { Session } from '../engine/session.js'
 import type { Resumable } from '../sources/positioned.js'
-import { pack, type Signature, unpack } from './format.js'
+import { Checkpointer, type Sent } from './checkpointer.js'
+import { fromText } from './format.js'
 import { MatchIds, withId } from './match-ids.js'
+import type { Signature } from './outline.js'
 import { Saver } from './saver.js'
-import { restoreSnapshot, type Running, takeSnapshot } from './snapshot.js'
 import type { CheckpointStore } from './store.js'
 
 export interface Plan {
@@ -25,12 +26,14 @@ export interface Plan {
  */
 export class SavedSession {
   readonly #session: Session
-  readonly #running: Running
+  readonly #checkpointer: Checkpointer
   readonly #saver: Saver
   #sent = new Map<string, number>()
   #position: unknown
   /** Set once the source is over; it throws if the snapshot could not be taken. */
-  #final: (() => string) | undefined
+  #final: ((sent: Sent) => string) | undefined
+  /** The keys that the latest snapshot had to leave out. */
+  #unsavable: CepError[] = []
 
   constructor(
     rule: Description,
@@ -40,25 +43,34 @@ export class SavedSession {
     fail: (error: CepError) => void,
   ) {
     const { store, signature } = plan
-    const ids = new MatchIds(signature.fingerprint)
-    const session: Session = new Session(rule, subscriber, (value, stamp) => {
-      const id = ids.next(stamp, run.time)
-      if (run.stopped || this.#sent.has(id)) return
-      if (this.#final) this.#sent.set(id, run.time)
-      subscriber.next(withId(value, stamp, id))
+    const ids = new MatchIds(signature)
+    const session: Session = new Session(rule, subscriber, {
+      emit: (value, stamp) => {
+        const { run } = session
+        const id = ids.next(stamp, run.time)
+        if (run.isStopped || this.#sent.has(id)) return
+        if (this.#final) this.#sent.set(id, run.time)
+        subscriber.next(withId(value, stamp, id))
+      },
     })
-    const { run, clock, wall } = (this.#session = session)
-    this.#running = { run, clock, wall, ids }
+    const { wall } = (this.#session = session)
+    this.#checkpointer = new Checkpointer(
+      rule,
+      signature,
+      store.name,
+      () => ({ run: session.run, clock: session.clock, wall, ids }),
+      (error) => this.#unsavable.push(error),
+    )
     if (stored !== undefined) {
-      const { snapshot, sent } = unpack(stored, signature, store.name)
-      this.#position = restoreSnapshot(this.#running, snapshot, store.name)
+      const { position, sent } = this.#checkpointer.load(fromText(stored, store.name))
+      this.#position = position
       this.#sent = new Map(sent)
     }
     this.#saver = new Saver(store, plan.every, {
       now: () => wall.now(),
-      capture: () =>
-        pack(signature, { snapshot: this.#final?.() ?? this.#snapshot(), sent: [...this.#sent] }),
-      visit: () => session.step(() => {}, undefined),
+      capture: () => (this.#final ?? this.#snapshot())([...this.#sent]),
+      omissions: () => this.#unsavable.splice(0),
+      visit: () => session.step(() => {}),
       fail,
     })
     session.onRest = () => this.#saver.rest()
@@ -69,12 +81,11 @@ export class SavedSession {
     const session = this.#session
     const events = defer(() => {
       // What came due in the downtime goes before any new event.
-      session.step(() => session.clock.catchUp(), undefined)
+      session.step(() => session.clock.catchUp())
       subscriber.add(
         plan.saveOn?.subscribe({
           next: () => this.#saver.saveSoon(),
-          error: (error: unknown) =>
-            session.step(() => this.#end(() => subscriber.error(error)), 0),
+          error: (error: unknown) => session.step(() => this.#end(() => subscriber.error(error))),
         }),
       )
       if (typeof source !== 'function') return source
@@ -86,8 +97,8 @@ export class SavedSession {
     session.listen(
       events.pipe(
         tap({
-          error: () => session.step(() => this.#end(), undefined),
-          complete: () => session.step(() => this.#end(onComplete), undefined),
+          error: () => session.step(() => this.#end()),
+          complete: () => session.step(() => this.#end(onComplete)),
         }),
       ),
     )
@@ -95,14 +106,13 @@ export class SavedSession {
 
   /** Stopped in the middle of a step, it keeps the checkpoint that it has. */
   close(save: boolean): Promise<void> | undefined {
-    this.#session.run.stopped = true
-    return this.#saver.close(save && (this.#session.resting || this.#final !== undefined))
+    this.#session.run.isStopped = true
+    return this.#saver.close(save && (!this.#session.isBusy || this.#final !== undefined))
   }
 
   #end(then?: () => void): void {
     try {
-      const snapshot = this.#snapshot()
-      this.#final = () => snapshot
+      this.#final = this.#snapshot()
     } catch (error) {
       this.#final = () => {
         throw error
@@ -111,8 +121,9 @@ export class SavedSession {
     then?.()
   }
 
-  #snapshot(): string {
+  #snapshot(): (sent: Sent) => string {
+    this.#unsavable = []
     for (const [id, time] of this.#sent) if (time < this.#session.run.time) this.#sent.delete(id)
-    return takeSnapshot(this.#running, this.#position)
+    return this.#checkpointer.toText(this.#position)
   }
 }

@@ -10,6 +10,8 @@ const RETRY_MS = 1000
 export interface Saved {
   now(): number
   capture(): string
+  /** What the last capture had to leave out. It is reported once the rest is safe. */
+  omissions(): readonly CepError[]
   /** Has `rest` called as soon as the state is whole. */
   visit(): void
   fail(error: CepError): void
@@ -65,7 +67,11 @@ export class Saver {
     this.#dueAt = Infinity
     this.#writing = attempt(
       () => this.store.save(this.saved.capture()),
-      () => this.#written(),
+      () => {
+        const omissions = this.saved.omissions()
+        this.#written()
+        for (const error of omissions) this.saved.fail(error)
+      },
       (cause) => {
         this.#written()
         if (!this.#closed) this.#wait(Math.max(this.every, RETRY_MS))

@@ -1,11 +1,10 @@
-import { DevalueError, parse, stringify } from 'devalue'
+/** A run's state as forms and values, apart from how they are stored. */
 import type { Clock, Wall } from '../engine/clock.js'
-import { Deadlines, type Timer } from '../engine/deadlines.js'
-import { CepError, show } from '../engine/errors.js'
 import type { Run } from '../engine/run.js'
-import type { Scope } from '../engine/trace.js'
-import { unusable } from './format.js'
-import type { MatchIds } from './match-ids.js'
+import type { Form, KeyRecord, KeyTable, Reader, Writer } from '../engine/saving.js'
+import { INCLUSIVE_RANK, type Timer } from '../engine/scheduler.js'
+import { type Change, isUnchanged } from './change.js'
+import type { IdsForm, MatchIds } from './match-ids.js'
 
 /** Everything that changes while a rule runs. */
 export interface Running {
@@ -15,96 +14,133 @@ export interface Running {
   readonly ids: MatchIds
 }
 
-interface Snapshot {
-  readonly state: Scope | undefined
-  readonly timers: readonly Timer[]
-  readonly owners: number
+/** One unit: its form, and the values that the form refers to. The first value is its key, or for the root its `Facts`. */
+export type Row = readonly [form: Form, values: unknown[]]
+
+/** What belongs to the run, and to none of its machines. */
+export interface Facts {
+  readonly hasBegun: boolean
   readonly order: number
   readonly now: number
   readonly time: number
-  readonly budgets: readonly { events: number; keys: number; windows: number }[]
-  readonly clock: unknown
   readonly wall: number
-  readonly ids: MatchIds['state']
+  readonly clock: unknown
+  readonly ids: IdsForm
+  /** The place in the source that the run has reached. */
   readonly position: unknown
-  /** The rows of `run.tables` for the events above. */
-  readonly rows?: Set<[table: string, event: object, value: unknown]>
 }
 
-/** Writes down a run that is between steps, and the place in its source that it has reached. */
-export function takeSnapshot({ run, clock, wall, ids }: Running, position: unknown): string {
-  for (const empty of run.caches) empty()
-  const snapshot: Snapshot = {
-    // First, so that the walk goes down the tree of states, and is never deeper than the rule.
-    state: run.state,
-    timers: run.timers.items().filter((timer) => timer.state),
-    owners: run.owners.length,
-    order: run.order,
-    now: run.now,
-    time: run.time,
-    budgets: run.budgets.map(({ events, keys, windows }) => ({ events, keys, windows })),
-    clock: clock.state,
-    wall: wall.now(),
-    ids: ids.at(run.time),
-    position,
-    // Last, because the walk fills it. A Set also visits the rows that its own rows lead to.
-    ...(run.tables.size > 0 && { rows: new Set() }),
+export interface Snapshot {
+  readonly root: Row
+  /** The keys of the table with this serial. */
+  rowsOf(serial: number): Iterable<Row>
+}
+
+/** Up to this many values, searching the list is quicker than a Map. */
+const SHORT_ROW = 16
+
+/** Collects the values of one row at a time, and the tables that the rows lead to. */
+export class RowWriter implements Writer {
+  readonly tables: KeyTable[] = []
+  #values: unknown[] = []
+  #places: Map<unknown, number> | undefined
+
+  /** The row of a key that is held. */
+  rowOf(record: KeyRecord): Row {
+    return this.row(record.key, () => record.parent.saveRecord(record, this))
   }
-  const collect = (event: object): void =>
-    run.tables.forEach((table, name) => {
-      if (table.has(event)) snapshot.rows!.add([name, event, table.get(event)])
-    })
-  try {
-    return stringify(snapshot, {
-      ...(snapshot.rows && { Row: collect }),
-      Owner: (value: unknown) => value instanceof Deadlines && [run.owners.indexOf(value)],
-      // JSON.parse makes such objects, and devalue would refuse them.
-      Entries: (value: unknown) => hasProtoField(value) && Object.entries(value),
-    })
-  } catch (cause) {
-    throw unsavable(cause)
+
+  row(first: unknown, save: () => Form): Row {
+    const values = (this.#values = [first])
+    this.#places = undefined
+    return [save(), values]
+  }
+
+  keep(value: unknown): number {
+    const values = this.#values
+    if (typeof value !== 'object') return values.push(value) - 1
+    if (values.length > SHORT_ROW) this.#places ??= new Map(values.map((one, at) => [one, at]))
+    const place = this.#places ? (this.#places.get(value) ?? -1) : values.indexOf(value)
+    if (place >= 0) return place
+    this.#places?.set(value, values.length)
+    return values.push(value) - 1
+  }
+
+  keepTable(table: KeyTable): number {
+    this.tables.push(table)
+    return table.serial
+  }
+
+  /** Calls `visit` for each key of the tables met so far, and of those that their rows lead to. */
+  forEachKey(visit: (record: KeyRecord) => void): void {
+    for (const { records } of this.tables) {
+      for (const record of records.values()) if (record.isHeld) visit(record)
+    }
   }
 }
 
-/** Fills a run that has not begun, and returns the position. `place` names the store. */
-export function restoreSnapshot(running: Running, text: string, place: string): unknown {
+/** The row of all that lies outside any key, for a run that is between steps. */
+export function saveRoot(running: Running, position: unknown, writer: RowWriter): Row {
   const { run, clock, wall, ids } = running
-  const snapshot = parse(text, {
-    Owner: ([index]: [number]) => run.owners[index],
-    Entries: (entries: [string, unknown][]) => Object.fromEntries(entries),
-  }) as Snapshot
-  if (snapshot.owners !== run.owners.length || snapshot.budgets.length !== run.budgets.length) {
-    throw unusable(place, 'belongs to a rule with other parts', 'Run the rule that wrote it')
+  const { state, order, now, time } = run
+  const facts: Facts = {
+    hasBegun: state !== undefined,
+    order,
+    now,
+    time,
+    wall: wall.now(),
+    clock: clock.save(),
+    ids: ids.save(time),
+    position,
   }
-  run.state = snapshot.state
-  for (const timer of snapshot.timers) run.schedule(timer)
-  run.order = snapshot.order
-  run.now = snapshot.now
-  run.time = snapshot.time
-  run.budgets.forEach((budget, index) => Object.assign(budget, snapshot.budgets[index]))
-  wall.reached = snapshot.wall
-  clock.state = snapshot.clock
-  ids.state = snapshot.ids
-  for (const [name, event, value] of snapshot.rows ?? []) run.tables.get(name)?.set(event, value)
-  return snapshot.position
+  return writer.row(facts, () => (state ? run.machine.save(state, writer) : null))
 }
 
-function hasProtoField(value: unknown): value is object {
-  return typeof value === 'object' && value !== null && Object.hasOwn(value, '__proto__')
+/** Fills a run that has not begun, and returns its position. */
+export function loadSnapshot(running: Running, snapshot: Snapshot, change: Change): unknown {
+  const { run, clock, wall, ids } = running
+  const [form, rootValues] = snapshot.root
+  let values = rootValues
+  const facts = values[0] as Facts
+  run.order = facts.order
+  run.now = facts.now
+  run.time = facts.time
+  wall.reached = facts.wall
+  clock.load(facts.clock)
+  ids.load(facts.ids)
+
+  const readerFor = ({ hasOtherNumbers, members }: Change): Reader => {
+    const inside = new Map(
+      [...members].map(([id, one]) => [id, one.difference ? undefined : readerFor(one)]),
+    )
+    return {
+      hasChanged: hasOtherNumbers,
+      take: (index) => values[index],
+      takeTable(serial, load): void {
+        const outer = values
+        for (const row of snapshot.rowsOf(serial)) load((values = row[1])[0], row[0] as never)
+        values = outer
+      },
+      member: (id) => inside.get(id),
+    }
+  }
+  run.isLoading = true
+  if (facts.hasBegun) run.state = run.machine.load(run.root, form, readerFor(change))
+  run.isLoading = false
+  if (!isUnchanged(change)) bringToPresent(run)
+  return facts.position
 }
 
-function unsavable(cause: unknown): CepError {
-  if (!(cause instanceof DevalueError)) {
-    const message = `The rule's state can't be saved (${String(cause)}). It is too large, or an event is nested too deeply. Map events to the fields that the rule needs.`
-    return new CepError('storage', message, undefined, { cause })
+/** Makes the deadlines that other numbers have put in the past due now, in the order that they had. */
+function bringToPresent(run: Run): void {
+  const timers = run.timers.items() as { -readonly [Field in keyof Timer]: Timer[Field] }[]
+  const overdue = timers.filter(({ at, state }) => at < run.now && state)
+  if (overdue.length === 0) return
+  overdue.sort((a, b) => a.at - b.at || a.rank - b.rank || a.order - b.order)
+  for (const [index, timer] of overdue.entries()) {
+    timer.at = run.now
+    timer.rank %= INCLUSIVE_RANK
+    timer.order = index - overdue.length
   }
-  const { value, path } = cause as DevalueError & { value: unknown }
-  const name = typeof value === 'object' ? value?.constructor?.name : undefined
-  const kind = !name
-    ? `a ${typeof value}`
-    : name === 'Object'
-      ? `an object with a symbol key or a then method, ${show(value)},`
-      : `an instance of ${name}`
-  const message = `The rule holds ${kind} at …${path.slice(-60)}, which a checkpoint can't save. Map events to plain data (objects, arrays, Dates, Maps and Sets) before the rule.`
-  return new CepError('storage', message, value, { cause })
+  run.timers.reset([...new Set([...overdue, ...timers])] as Timer[])
 }

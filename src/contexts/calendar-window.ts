@@ -50,8 +50,10 @@ export function calendarWindow<E>(
   options: CalendarWindowOptions,
 ): Context<E, { readonly window: TimeWindow }> {
   checkOptions(options, 'calendarWindow', 'zone every days from to startsOn')
-  const periods = inZone(toPeriods(options), toZone(options.zone, 'calendarWindow: zone'))
-  return timeWindows('calendarWindow', options, periods)
+  const periods = toPeriods(options)
+  const zone = toZone(options.zone, 'calendarWindow: zone')
+  const numbers = { ...periods.numbers, zone }
+  return timeWindows({ name: 'calendarWindow', options, numbers }, inZone(periods, zone))
 }
 
 function toPeriods(options: CalendarWindowOptions): Periods {

@@ -9,6 +9,8 @@ const LAST_TIME = 8.6e15
 
 /** Numbered stretches of local time, with every reading written as if it were UTC. */
 export interface Periods {
+  /** What they were made from, for the rule's description. */
+  readonly numbers: object
   readonly length: number
   /** The number of the period that begins at or before a reading. */
   indexAt(local: number): number
@@ -24,6 +26,7 @@ function weekdayOf(day: number): number {
 /** `from` and `to` count from the day's midnight. */
 export function dailyHours(weekdays: readonly number[], from: number, to: number): Periods {
   return {
+    numbers: { weekdays: weekdays.toSorted((a, b) => a - b), from, to },
     length: DAY,
     indexAt: (local) => Math.floor((local - from) / DAY),
     boundsOf: (day) =>
@@ -37,6 +40,7 @@ export function weeks(firstWeekday: number): Periods {
   const length = 7 * DAY
   const origin = (firstWeekday - weekdayOf(0)) * DAY
   return {
+    numbers: { firstWeekday },
     length,
     indexAt: (local) => Math.floor((local - origin) / length),
     boundsOf: (week) => ({ start: origin + week * length, end: origin + (week + 1) * length }),
@@ -46,6 +50,7 @@ export function weeks(firstWeekday: number): Periods {
 export function months(count: number): Periods {
   const startOf = (index: number): number => Date.UTC(1970, index * count)
   return {
+    numbers: { months: count },
     length: count * 30 * DAY,
     indexAt(local): number {
       const date = new Date(local)

@@ -1,9 +1,11 @@
-import type { Description } from '../engine/description.js'
+import { compile, type Description, type Settings } from '../engine/description.js'
 import { refuse, show } from '../engine/errors.js'
-import type { Machine, Outlet, Site } from '../engine/machine.js'
-import { fits, type Operand, type Test, toTest } from '../engine/operand.js'
-import { type Context, context } from '../engine/operator.js'
-import type { Scope } from '../engine/trace.js'
+import type { Machine } from '../engine/machine.js'
+import { fits, type Operand, shapeOf, type Test, toTest } from '../engine/operand.js'
+import { type Context, wrapper } from '../engine/operator.js'
+import { type Port, through } from '../engine/port.js'
+import type { Form } from '../engine/saving.js'
+import type { Scope } from '../engine/scope.js'
 
 interface State extends Scope {
   /** In declared order. */
@@ -12,7 +14,7 @@ interface State extends Scope {
 
 interface Category extends Scope {
   readonly parent: State
-  readonly key: string
+  readonly category: string
   inner: Scope
 }
 
@@ -37,35 +39,46 @@ export function categorize<E, Name extends string>(
     refuse(`categorize got ${show(categories)}. Name the categories: { north: (e) => e.lat > 52 }.`)
   }
   const tests = names.map((name) => toTest(categories[name], `categorize: ${name}`))
-  return context(
-    'categorize',
-    categories,
-    (site, rule) => compile(site, rule, names, tests),
-    () => ({}),
+  const shape = { categories: names.map((name, index) => [name, shapeOf(tests[index])]) }
+  return wrapper(
+    'context',
+    { name: 'categorize', options: categories, shape },
+    (port, settings, rule) => categoriesMachine(port, settings, rule, names, tests),
   )
 }
 
-function compile(site: Site, rule: Description, names: string[], tests: Test[]): Machine<State> {
-  const { out } = site
-  const outlet: Outlet<Category> = {
-    emit(category, value, stamp): void {
-      stamp.category ??= category.key
-      out.emit(category.parent.parent, value, stamp)
+function categoriesMachine(
+  port: Port,
+  settings: Settings,
+  rule: Description,
+  names: string[],
+  tests: Test[],
+): Machine<State, Form[]> {
+  const { out } = port
+  const inward = through<Category>(
+    port,
+    ({ parent, category }, value, stamp) => {
+      stamp.category ??= category
+      out.emit(parent.parent, value, stamp)
     },
-    settle: (category) => out.settle(category.parent.parent),
+    ({ parent }) => out.settle(parent.parent),
+  )
+  const inner = compile(rule, inward, settings)
+
+  function build(parent: Scope, instanceFor: (category: Category, index: number) => Scope): State {
+    const { unit } = parent
+    const state: State = { parent, unit, categories: [] }
+    for (const [index, name] of names.entries()) {
+      const category: Category = { parent: state, unit, category: name, inner: state }
+      category.inner = instanceFor(category, index)
+      state.categories.push(category)
+    }
+    return state
   }
-  const inner = rule.compile({ ...site, out: outlet })
+
   return {
     reportsWhenEmpty: inner.reportsWhenEmpty,
-    create(parent, time): State {
-      const state: State = { parent, categories: [] }
-      for (const key of names) {
-        const category: Category = { parent: state, key, inner: state }
-        category.inner = inner.create(category, time)
-        state.categories.push(category)
-      }
-      return state
-    },
+    create: (parent, time) => build(parent, (category) => inner.create(category, time)),
     onEvent(state, event, time): void {
       let isTaken = false
       for (let index = 0; index < tests.length; index++) {
@@ -73,11 +86,14 @@ function compile(site: Site, rule: Description, names: string[], tests: Test[]):
         isTaken = true
         inner.onEvent(state.categories[index]!.inner, event, time)
       }
-      if (!isTaken) site.trace?.(state, { kind: 'outside', event })
+      if (!isTaken) port.trace?.(state, { kind: 'outside', event })
     },
-    close(state, reason, time): void {
-      for (const category of state.categories) inner.close(category.inner, reason, time)
+    close(state, reason, time, loss): void {
+      for (const category of state.categories) inner.close(category.inner, reason, time, loss)
     },
     isIdle: (state) => state.categories.every((category) => inner.isIdle(category.inner)),
+    save: (state, writer) => state.categories.map((category) => inner.save(category.inner, writer)),
+    load: (parent, forms, reader) =>
+      build(parent, (category, index) => inner.load(category, forms[index]!, reader)),
   }
 }

@@ -1,9 +1,9 @@
 import { refuse } from '../engine/errors.js'
 import type { Machine } from '../engine/machine.js'
-import { fits, type Operand, toTest } from '../engine/operand.js'
-import type { Context } from '../engine/operator.js'
+import { fits, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, toCount } from '../engine/options.js'
-import { type OpenEndedWindow, windowContext, Windows, type WindowsState } from './windows.js'
+import { type FrameForm, type OpenEndedWindow, Windows, type WindowsState } from './windows.js'
 
 /** The options of `countWindow`. */
 export interface CountWindowOptions<E> {
@@ -19,6 +19,8 @@ interface State extends WindowsState {
   /** Counted events to go before another window may start. */
   wait: number
 }
+
+type CountForm = [wait: number, frames: FrameForm[]]
 
 /**
  * Runs the rule afresh for every so many events, and adds `window` to its matches.
@@ -38,11 +40,17 @@ export function countWindow<E>(
   if (size === Infinity) refuse('countWindow: size is Infinity. Write a whole number, 1 or more.')
   const every = toCount(options.every ?? size, 'countWindow: every')
   const of = options.of === undefined ? undefined : toTest(options.of, 'countWindow: of')
-  return windowContext('countWindow', options, (site, rule): Machine<State> => {
-    const windows = new Windows(site, rule)
+  const definition = {
+    name: 'countWindow',
+    options,
+    shape: { of: shapeOf(of) },
+    numbers: { size, every },
+  }
+  return wrapper('window', definition, (port, settings, rule): Machine<State, CountForm> => {
+    const windows = new Windows(port, settings, rule)
     return {
       reportsWhenEmpty: false,
-      create: (parent) => ({ parent, frames: [], wait: 0 }),
+      create: (parent) => ({ parent, unit: parent.unit, frames: [], wait: 0 }),
       onEvent(state, event, time): void {
         if (state.wait === 0 && windows.open(state, { start: time }, time, event))
           state.wait = every
@@ -53,8 +61,17 @@ export function countWindow<E>(
         const oldest = state.frames[0]
         if (oldest?.count === size) windows.close(oldest, 'window', time)
       },
-      close: (state, reason, time) => windows.closeAll(state, reason, time),
+      close: (state, reason, time, loss) => windows.closeAll(state, reason, time, loss),
       isIdle: (state) => state.frames.length === 0 && state.wait === 0,
+      save: (state, writer) => [state.wait, windows.save(state, writer)],
+      load(parent, [wait, frames], reader): State {
+        const state: State = { parent, unit: parent.unit, frames: [], wait: Math.min(wait, every) }
+        // Under a smaller size, a window may be full already.
+        for (const frame of windows.load(state, frames, reader).frames) {
+          if (frame.count >= size) windows.moveEnd(frame, port.present.now)
+        }
+        return state
+      },
     }
   })
 }

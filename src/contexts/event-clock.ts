@@ -1,6 +1,7 @@
 import { type Clock, nextDue, type Wall } from '../engine/clock.js'
-import { type Handler, reject, show } from '../engine/errors.js'
+import { type Handler, show } from '../engine/errors.js'
 import type { Run } from '../engine/run.js'
+import { setAside } from '../engine/set-aside.js'
 import { type Timed, TimeQueue } from '../engine/time-queue.js'
 
 export interface EventClockOptions {
@@ -18,20 +19,22 @@ interface Held extends Timed {
   readonly event: unknown
 }
 
-interface State {
-  readonly held: Held[]
-  readonly newest: number
-  readonly suspect: Held | undefined
-  readonly arrivals: number
-  readonly heardAt: number
-}
+type Arrival = readonly [event: unknown, at: number]
+
+/** `held` is in order of arrival. */
+export type EventClockForm = [
+  held: Arrival[],
+  newest: number,
+  suspect: Arrival | undefined,
+  heardAt: number,
+]
 
 /** Takes its time from the events: it trails the newest by `lateness`, and holds back the rest. */
 export class EventClock implements Clock {
   readonly #held = new TimeQueue<Held>()
   #newest = -Infinity
   /** An event far ahead, waiting for the next to bear it out. */
-  #suspect: Held | undefined
+  #suspect: Arrival | undefined
   #arrivals = 0
   /** The wall time of the latest event; read only with `idle`. */
   #heardAt = -Infinity
@@ -44,22 +47,17 @@ export class EventClock implements Clock {
     private readonly options: EventClockOptions,
   ) {}
 
-  get state(): State {
-    return {
-      held: this.#held.items(),
-      newest: this.#newest,
-      suspect: this.#suspect,
-      arrivals: this.#arrivals,
-      heardAt: this.#heardAt,
-    }
+  save(): EventClockForm {
+    const held = this.#held.items().sort((a, b) => a.order - b.order)
+    return [held.map(({ event, at }) => [event, at]), this.#newest, this.#suspect, this.#heardAt]
   }
 
-  set state(state: State) {
-    this.#held.reset(state.held)
-    this.#newest = state.newest
-    this.#suspect = state.suspect
-    this.#arrivals = state.arrivals
-    this.#heardAt = state.heardAt
+  load([held, newest, suspect, heardAt]: EventClockForm): void {
+    for (const [event, at] of held) this.#holdBack(event, at)
+    this.run.port.budget.restore(this.run.root, held.length)
+    this.#newest = newest
+    this.#suspect = suspect
+    this.#heardAt = heardAt
   }
 
   start(): void {
@@ -110,15 +108,15 @@ export class EventClock implements Clock {
   #screen(event: unknown, time: number): void {
     const { maxJump, idle } = this.options
     const isFar = (): boolean => time > this.#newest + this.#quiet() + maxJump
-    if (this.#suspect) this.#judge(isFar() && time >= this.#suspect.at - maxJump)
+    if (this.#suspect) this.#judge(isFar() && time >= this.#suspect[1] - maxJump)
     if (!isFar()) return this.#accept(event, time)
-    this.#suspect = { at: time, rank: 0, order: 0, event }
+    this.#suspect = [event, time]
     if (idle < Infinity && this.#newest === -Infinity) this.#heardAt = this.wall.now()
   }
 
   #judge(plausible: boolean, heardAt?: number): void {
     if (!this.#suspect) return
-    const { event, at } = this.#suspect
+    const [event, at] = this.#suspect
     this.#suspect = undefined
     if (plausible) this.#accept(event, at)
     else this.#invalid(event, `a lone event at ${at} is too far ahead. Raise maxJump`)
@@ -135,33 +133,33 @@ export class EventClock implements Clock {
     // What is due goes first, so that a full buffer can always drain.
     this.#moveTo(this.#newest - lateness)
     if (time <= run.now) run.deliver(event, time)
-    else if (run.budgets[0]!.hold(event)) {
-      this.#held.push({ at: time, rank: 0, order: this.#arrivals++, event })
-    }
+    else if (run.port.budget.hold(run.root, event)) this.#holdBack(event, time)
+  }
+
+  #holdBack(event: unknown, at: number): void {
+    this.#held.push({ at, rank: 0, order: this.#arrivals++, later: undefined, event })
   }
 
   #moveTo(time: number): void {
     const { run } = this
     if (time > run.now) run.now = time
-    for (let next; (next = this.#held.peek()) && next.at <= time && !run.stopped;) {
+    for (let next; (next = this.#held.peek()) && next.at <= time && !run.isStopped;) {
       this.#held.shift(next)
-      run.budgets[0]!.events--
+      run.port.budget.release(run.root)
       run.deliver(next.event, next.at)
     }
-    run.advance(time, false)
+    if (time >= run.due) run.advance(time, false)
   }
 
   #late(event: unknown, time: number): void {
     const { run } = this
-    const message = `eventTime: an event at ${time} is ${run.now - time} ms behind the clock. Raise lateness, or pass onLate.`
+    const message = `eventTime: an event at ${time} is ${run.now - time} ms behind the clock. Raise lateness, or pass onLate. Join sorted files with mergeByTime.`
     run.late++
-    run.trace?.(undefined, { kind: 'late', event, message })
-    reject(this.options.onLate, 'late', message, event)
+    setAside(run.port, undefined, this.options.onLate, 'late', message, event)
   }
 
   #invalid(event: unknown, problem: string): void {
     const message = `eventTime: ${problem}, or pass onInvalid.`
-    this.run.trace?.(undefined, { kind: 'invalid', event, message })
-    reject(this.options.onInvalid, 'invalid', message, event)
+    setAside(this.run.port, undefined, this.options.onInvalid, 'invalid', message, event)
   }
 }

@@ -1,7 +1,8 @@
+import type { ClockDescription } from '../engine/clock.js'
 import { type Duration, toInstant, toMs } from '../engine/duration.js'
 import type { Handler } from '../engine/errors.js'
-import { type Policy, sealed, wrapper } from '../engine/operator.js'
-import { checkOptions, oneOf, toFunction } from '../engine/options.js'
+import { type Policy, unwrapped, wrapper } from '../engine/operator.js'
+import { checkOptions, oneOf, toFunction, toOptionalFunction } from '../engine/options.js'
 import { EventClock, type EventClockOptions } from './event-clock.js'
 
 /** The options of `eventTime`. */
@@ -44,11 +45,16 @@ export function eventTime<E>(
     maxJump: toMs(maxJump, 'eventTime: maxJump'),
     start: start === undefined ? start : toInstant(start, 'eventTime: start'),
     expire: oneOf(atEnd, 'eventTime: atEnd', ['discard', 'expire']) === 'expire',
-    onLate: options.onLate && toFunction(options.onLate, 'eventTime: onLate'),
-    onInvalid: options.onInvalid && toFunction(options.onInvalid, 'eventTime: onInvalid'),
+    onLate: toOptionalFunction(options.onLate, 'eventTime: onLate'),
+    onInvalid: toOptionalFunction(options.onInvalid, 'eventTime: onInvalid'),
   } as EventClockOptions
-  return wrapper('eventTime', options, (inner) => ({
-    ...sealed(inner),
-    clock: (run, wall) => new EventClock(run, wall, parsed),
-  }))
+  // No option of the clock changes the shape of the rule's state.
+  return wrapper(
+    'clock',
+    { name: 'eventTime', options, numbers: parsed },
+    unwrapped,
+    (): Partial<ClockDescription> => ({
+      createClock: (run, wall) => new EventClock(run, wall, parsed),
+    }),
+  )
 }

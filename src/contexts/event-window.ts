@@ -1,10 +1,10 @@
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse } from '../engine/errors.js'
-import { type Fitting, type Operand, type OperandWith, toTest } from '../engine/operand.js'
-import type { Context } from '../engine/operator.js'
+import { type Fitting, type Operand, type OperandWith, shapeOf, toTest } from '../engine/operand.js'
+import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, oneOf } from '../engine/options.js'
 import { eventWindows, type EventWindowsOptions, type OpenerTest } from './event-windows.js'
-import { type OpenEndedWindow, windowContext } from './windows.js'
+import type { OpenEndedWindow } from './windows.js'
 
 /** An operand whose predicates also see the event that opened the window. */
 type OpenerOperand<E, Opener> = OperandWith<E, (event: E, opener: Opener) => boolean>
@@ -71,5 +71,17 @@ export function eventWindow<E, const Open extends Operand<E>>(
       `eventWindow: onReopen is 'extend', but there is no expiry to restart. Add expiresAfter.`,
     )
   }
-  return windowContext('eventWindow', options, (site, rule) => eventWindows(site, rule, parsed))
+  const { open, close, discard, accepts, expiry, ...choices } = parsed
+  const shape = {
+    open: shapeOf(open),
+    close: shapeOf(close),
+    discard: shapeOf(discard),
+    accepts: shapeOf(accepts),
+    ...choices,
+  }
+  return wrapper(
+    'window',
+    { name: 'eventWindow', options, shape, numbers: { expiresAfter: expiry } },
+    (port, settings, rule) => eventWindows(port, settings, rule, parsed),
+  )
 }

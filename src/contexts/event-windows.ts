@@ -1,7 +1,8 @@
-import type { Description } from '../engine/description.js'
+import type { Description, Settings } from '../engine/description.js'
 import type { Span } from '../engine/duration.js'
-import type { CloseReason, Machine, Site } from '../engine/machine.js'
+import type { CloseReason, Machine } from '../engine/machine.js'
 import { fits, type Test } from '../engine/operand.js'
+import type { Port } from '../engine/port.js'
 import { type Frame, openedByEvents, Windows, type WindowsState } from './windows.js'
 
 export type OpenerTest = string | ((event: unknown, opener: unknown) => boolean)
@@ -25,12 +26,16 @@ function fitsWindow(test: OpenerTest, event: unknown, { window }: Frame): boolea
 
 /** The machine of `eventWindow`. */
 export function eventWindows(
-  site: Site,
+  port: Port,
+  settings: Settings,
   rule: Description,
   options: EventWindowsOptions,
 ): Machine<WindowsState> {
   const { open, close, discard, accepts, expiry, onExpire, onReopen, closes } = options
-  const windows = new Windows(site, rule, { atExpiry: onExpire === 'close' ? 'window' : 'discard' })
+  const windows = new Windows(port, settings, rule, {
+    lifetime: expiry,
+    atExpiry: onExpire === 'close' ? 'window' : 'discard',
+  })
 
   function endingOf(frame: Frame, event: unknown): CloseReason | undefined {
     if (discard !== undefined && fitsWindow(discard, event, frame)) return 'discard'
@@ -50,14 +55,13 @@ export function eventWindows(
 
   function openOn(state: WindowsState, opener: unknown, time: number): Frame | undefined {
     const current = state.frames[0]
-    const until = time + expiry.ms
     if (current && onReopen === 'refresh') windows.close(current, 'window', time)
     else if (current && onReopen !== 'add') {
-      if (onReopen === 'extend') windows.endAt(current, until, expiry.inclusive)
+      if (onReopen === 'extend') windows.extend(current, time)
       return undefined
     }
     const window = { start: time, opener }
-    return windows.open(state, window, time, opener, until, expiry.inclusive)
+    return windows.open(state, window, time, opener)
   }
 
   return openedByEvents(windows, (state, event, time) => {
@@ -70,6 +74,6 @@ export function eventWindows(
         windows.inner.onEvent(frame.inner, event, time)
       }
     }
-    if (!isTaken) site.trace?.(state, { kind: 'outside', event })
+    if (!isTaken) port.trace?.(state, { kind: 'outside', event })
   })
 }

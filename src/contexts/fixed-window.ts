@@ -28,9 +28,14 @@ export function fixedWindow<E>(
   checkOptions(options, 'fixedWindow', 'from to')
   const start = toInstant(options.from, 'fixedWindow: from')
   const end = toInstant(options.to, 'fixedWindow: to')
-  if (end <= start) refuse(`fixedWindow: to is ${end} and from is ${start}. Make to the later one.`)
-  return timeWindows('fixedWindow', options, {
-    period: Infinity,
-    endingAfter: (time) => (time < end ? { start, end } : undefined),
-  })
+  if (end <= start)
+    refuse(`fixedWindow: to is ${end} and from is ${start}. A window must end after it starts.`)
+  const numbers = { from: start, to: end }
+  return timeWindows(
+    { name: 'fixedWindow', options: { ...options, ...numbers }, numbers },
+    {
+      period: Infinity,
+      endingAfter: (time) => (time < end ? { start, end } : undefined),
+    },
+  )
 }

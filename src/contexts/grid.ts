@@ -1,6 +1,8 @@
 import { type Duration, toMs } from '../engine/duration.js'
 import { CepError, refuse, show } from '../engine/errors.js'
-import type { Schedule } from './time-windows.js'
+import type { Context } from '../engine/operator.js'
+import { type Schedule, timeWindows } from './time-windows.js'
+import type { TimeWindow } from './windows.js'
 
 /** Parses the length of a window, or of the step between two. */
 export function toLength(duration: Duration, option: string): number {
@@ -11,9 +13,20 @@ export function toLength(duration: Duration, option: string): number {
 }
 
 /** Windows of `size` that start at `offset` plus each multiple of `every`. */
-export function grid(name: string, size: number, every: number, offset: Duration): Schedule {
+export function gridWindows<E>(
+  name: string,
+  options: object,
+  size: number,
+  every: number,
+  offset: Duration,
+): Context<E, { readonly window: TimeWindow }> {
   const origin = toMs(offset, `${name}: offset`)
   if (origin === Infinity) refuse(`${name}: offset is Infinity. Write a finite duration.`)
+  const numbers = { size, every, offset: origin }
+  return timeWindows({ name, options, numbers }, grid(name, size, every, origin))
+}
+
+function grid(name: string, size: number, every: number, origin: number): Schedule {
   const startOf = (index: number): number => origin + index * every
   // With fractions, only the same sum makes one window end exactly where the next starts.
   const endOf = (index: number): number =>

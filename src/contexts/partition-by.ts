@@ -1,9 +1,10 @@
+import type { Description } from '../engine/description.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse, show } from '../engine/errors.js'
-import { type Operand, toTest } from '../engine/operand.js'
-import { type Context, context } from '../engine/operator.js'
-import { checkOptions, toFunction } from '../engine/options.js'
-import { identify } from './key.js'
+import { identify } from '../engine/key.js'
+import { type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { type Context, wrapper } from '../engine/operator.js'
+import { checkOptions, frozen, toFunction, toOptionalFunction } from '../engine/options.js'
 import { partitions, type PartitionsOptions } from './partitions.js'
 
 /** The options of `partitionBy`. */
@@ -34,22 +35,32 @@ export function partitionBy<E, Key>(
   const { keys = [], broadcast, expireAfter = Infinity, onInvalid } = options
   const parsed = {
     keyOf: toFunction(keyOf, 'partitionBy: keyOf'),
-    keys: toKeys(keys),
+    keys: frozen(toKeys(keys)),
     broadcast: broadcast === undefined ? broadcast : toTest(broadcast, 'partitionBy: broadcast'),
     expireAfter: toSpan(expireAfter, 'partitionBy: expireAfter'),
-    onInvalid: onInvalid && toFunction(onInvalid, 'partitionBy: onInvalid'),
+    onInvalid: toOptionalFunction(onInvalid, 'partitionBy: onInvalid'),
   } as PartitionsOptions
-  return context(
-    'partitionBy',
-    { ...options, keyOf, keys: parsed.keys },
-    (site, inner) => partitions(site, inner, parsed),
-    (inner) => {
-      if (inner.keyed) {
+  return wrapper(
+    'context',
+    {
+      name: 'partitionBy',
+      options: { ...options, keyOf, keys: parsed.keys },
+      shape: { broadcast: shapeOf(broadcast) },
+      numbers: { keys: parsed.keys, expireAfter: parsed.expireAfter },
+    },
+    (port, settings, rule) => partitions(port, settings, rule, parsed),
+    (rule) => {
+      if (isKeyed(rule)) {
         refuse('partitionBy is applied twice. Write one, with an array key: (e) => [e.a, e.b].')
       }
-      return { keyed: true }
     },
   )
+}
+
+/** Whether a rule's outputs are matches that already have a `key`. */
+function isKeyed({ name, role, inner }: Description): boolean {
+  if (role === 'pattern' || role === 'projection') return false
+  return name === 'partitionBy' || isKeyed(inner.at(-1)!)
 }
 
 function toKeys(given: Iterable<unknown>): unknown[] {

@@ -1,11 +1,15 @@
-import { Deadlines, type Timer } from '../engine/deadlines.js'
-import type { Description } from '../engine/description.js'
+import { Deadlines } from '../engine/deadlines.js'
+import { compile, type Description, type Settings } from '../engine/description.js'
 import type { Span } from '../engine/duration.js'
-import { type Handler, reject, show } from '../engine/errors.js'
-import type { Machine, Outlet, Site } from '../engine/machine.js'
+import { type Handler, show } from '../engine/errors.js'
+import { identify } from '../engine/key.js'
+import type { Loss, Machine } from '../engine/machine.js'
 import { fits, isOfType, type Test } from '../engine/operand.js'
-import type { Scope } from '../engine/trace.js'
-import { identify } from './key.js'
+import { type Port, through } from '../engine/port.js'
+import type { Form, KeyRecord, KeyTable, Writer } from '../engine/saving.js'
+import type { Timer } from '../engine/scheduler.js'
+import type { Scope } from '../engine/scope.js'
+import { setAside } from '../engine/set-aside.js'
 
 export interface PartitionsOptions {
   readonly keyOf: (event: unknown) => unknown
@@ -15,181 +19,231 @@ export interface PartitionsOptions {
   readonly onInvalid: Handler<unknown> | undefined
 }
 
-interface State extends Scope {
-  readonly partitions: Map<unknown, Partition>
-  /** How many of them are held; the others are spares. */
+interface State extends KeyTable {
+  records: Map<unknown, Partition>
+  /** How many of the records are held; the others are of forgotten keys. */
   held: number
 }
 
-interface Partition extends Scope {
+/** One key: the unit that owns an instance of the rule, its deadlines and its share of the limits. */
+interface Partition extends KeyRecord {
   readonly parent: State
-  key: unknown
-  /** What `partitions` holds it under. */
-  readonly id: unknown
-  /** Undefined once the key is forgotten. */
+  unit: Partition
+  /** A forgotten key keeps its instance only if that can be used again. */
   inner: Scope | undefined
-  /** The instance of a forgotten key, if it can be used again. */
-  idle: Scope | undefined
   /** Orders the keys by when they came to be held. */
   order: number
-  /** Whether it is in the list of spares. */
-  listed: boolean
-  /** Only with `expireAfter`. The timer lags; `order` is its place among ties if set at `seenAt`. */
-  expiry: { seenAt: number; order: number; timer: Timer | undefined } | undefined
+  expiry: Expiry | undefined
 }
+
+/** Moving the timer for each event would be costly, so it lags, and is set again when it comes too soon. */
+interface Expiry {
+  seenAt: number
+  /** The place among ties of a timer set at `seenAt`. */
+  order: number
+  readonly timer: Timer | undefined
+}
+
+/** A key's row. The last two are there only with `expireAfter`. */
+export type PartitionForm = [
+  order: number,
+  inner: Form,
+  ...lastSeen: [] | [at: number, order: number],
+]
 
 /**
  * Deleting from a Map and adding again costs more than most patterns do, so a forgotten key leaves
- * its empty record behind for a while. There are at most this many, plus one for each key held.
+ * its record behind. Those go in one sweep when there are this many more of them than of held keys.
  */
-const SPARES = 4096
+const SPARE_RECORDS = 1024
 
 /** The machine of `partitionBy`: one instance of `rule` for each key that is not idle. */
 export function partitions(
-  site: Site,
+  port: Port,
+  settings: Settings,
   rule: Description,
   options: PartitionsOptions,
-): Machine<State> {
-  const { run, out, budget } = site
+): Machine<State, number> {
+  const { out, budget, onChange } = port
   const { keyOf, keys, broadcast, expireAfter } = options
   const expires = expireAfter.ms < Infinity
   // An expected key must hear broadcasts even while it is idle.
-  const listening = new Set(broadcast === undefined ? [] : keys.map(identify))
-  const outlet: Outlet<Partition> = {
-    emit(partition, value, stamp): void {
+  const listening = broadcast === undefined ? undefined : new Set(keys.map(identify))
+  const inward = through<Partition>(
+    port,
+    (partition, value, stamp) => {
       // A match that comes out of a plain operator may have a key already, and its type says so.
       if (stamp.key === undefined || stamp !== value) stamp.key = partition.key
       out.emit(partition.parent.parent, value, stamp)
     },
-    settle(partition): void {
-      if (partition.inner && isIdle(partition, partition.inner)) forget(partition)
+    (partition) => {
+      if (partition.isHeld) settle(partition)
       out.settle(partition.parent.parent)
     },
-  }
-  const inner = rule.compile({ ...site, out: outlet })
-  const expiries = new Deadlines<State, Partition>(site, 'upkeep', (state, at, partition) => {
-    const { seenAt, order, timer } = partition.expiry!
-    if (timer!.order === order) {
-      inner.close(partition.inner!, 'discard', at)
-      forget(partition)
-    } else watch(state, partition, seenAt, order)
+  )
+  const inner = compile(rule, inward, settings)
+  const { onEvent, isIdle, isReusable = false } = inner
+  const expiries = new Deadlines<State, Partition>(port, 'upkeep', (_, at, partition, timer) => {
+    const { seenAt, order } = partition.expiry!
+    if (timer.order === order) discard(partition, at, 'expired')
+    else watch(partition, seenAt, order)
   })
-
   // An event that the rule ignores still keeps its key from expiring.
   const types = expires ? undefined : inner.types
-  const spares: Partition[] = []
-  if (!run.compiled) run.caches.push(dropSpares)
 
-  function watch(state: State, partition: Partition, seenAt: number, order = run.order++): void {
+  function table(parent: Scope, serial: number): State {
+    return { parent, unit: parent.unit, serial, records: new Map(), held: 0, saveRecord }
+  }
+
+  function record(parent: State, key: unknown, id = identify(key)): Partition {
+    const partition: Partition = {
+      parent,
+      unit: parent.unit as Partition,
+      events: 0,
+      key,
+      id,
+      isHeld: false,
+      inner: undefined,
+      order: 0,
+      expiry: undefined,
+    }
+    return (partition.unit = partition)
+  }
+
+  function watch(partition: Partition, seenAt: number, order = expiries.nextOrder()): void {
     const { ms, inclusive } = expireAfter
-    const timer = expiries.set(state, seenAt + ms, inclusive, partition, order)
+    const timer = expiries.set(partition.parent, seenAt + ms, inclusive, partition, order)
     partition.expiry = { seenAt, order, timer }
   }
 
-  function isIdle({ id }: Partition, instance: Scope): boolean {
-    return inner.isIdle(instance) && (listening.size === 0 || !listening.has(id))
+  function isDone(partition: Partition): boolean {
+    return partition.events === 0 && isIdle(partition.inner!) && !listening?.has(partition.id)
   }
 
-  function record(parent: State, key: unknown, id: unknown): Partition {
-    return {
-      parent,
-      key,
-      id,
-      inner: undefined,
-      idle: undefined,
-      order: 0,
-      listed: false,
-      expiry: undefined,
-    }
+  /** Takes note of a change to a key that is held. */
+  function settle(partition: Partition): void {
+    if (isDone(partition)) forget(partition)
+    else onChange?.(partition)
   }
 
-  function keep(partition: Partition, instance: Scope, event: unknown, time: number): void {
-    if (isIdle(partition, instance)) return
-    if (!budget.add('keys', event)) return inner.close(instance, 'discard', time)
-    const state = partition.parent
-    partition.inner = instance
-    partition.idle = undefined
-    partition.order = run.order++
-    state.held++
-    if (!partition.listed) state.partitions.set(partition.id, partition)
-    if (expires) watch(state, partition, time)
+  function hold(partition: Partition, order: number): void {
+    partition.isHeld = true
+    partition.order = order
+    partition.parent.held++
+    budget.countKeys(1)
+  }
+
+  /** Holds a new or forgotten key if its instance has something to remember, and there is room. */
+  function keep(partition: Partition, event: unknown, time: number): boolean {
+    if (!isDone(partition)) {
+      if (budget.admits('keys', event)) {
+        hold(partition, expiries.nextOrder())
+        if (expires) watch(partition, time)
+        onChange?.(partition)
+        return true
+      }
+      inner.close(partition.inner!, 'discard', time, 'expired')
+      partition.inner = undefined
+    } else if (!isReusable) partition.inner = undefined
+    return false
   }
 
   function forget(partition: Partition): void {
-    if (!partition.inner) return
-    if (inner.reusable) partition.idle = partition.inner
-    partition.inner = undefined
-    partition.parent.held--
+    const state = partition.parent
+    partition.isHeld = false
+    if (!isReusable) partition.inner = undefined
     if (expires) expiries.cancel(partition.expiry?.timer)
-    if (!partition.listed) spares.push(partition)
-    partition.listed = true
-    if (--budget.keys === 0 || spares.length > SPARES + budget.keys) dropSpares()
+    budget.countKeys(-1)
+    onChange?.(partition)
+    if (state.records.size > 2 * --state.held + SPARE_RECORDS) sweep(state)
   }
 
-  function dropSpares(): void {
-    for (let partition; (partition = spares.pop());) {
-      partition.listed = false
-      if (!partition.inner) partition.parent.partitions.delete(partition.id)
-    }
+  function sweep(state: State): void {
+    const records = new Map<unknown, Partition>()
+    for (const one of state.records.values()) if (one.isHeld) records.set(one.id, one)
+    state.records = records
+  }
+
+  function discard(partition: Partition, time: number, loss: Loss): void {
+    inner.close(partition.inner!, 'discard', time, loss)
+    forget(partition)
+    partition.inner = undefined
   }
 
   function heldIn(state: State): Partition[] {
-    return [...state.partitions.values()]
-      .filter((one) => one.inner)
-      .sort((a, b) => a.order - b.order)
+    return [...state.records.values()].filter((one) => one.isHeld).sort((a, b) => a.order - b.order)
   }
 
-  function deliver(partition: Partition, instance: Scope, event: unknown, time: number): void {
-    inner.onEvent(instance, event, time)
-    if (isIdle(partition, instance)) forget(partition)
+  function saveRecord(
+    { order, inner: instance, expiry }: Partition,
+    writer: Writer,
+  ): PartitionForm {
+    const form = inner.save(instance!, writer)
+    return expiry ? [order, form, expiry.seenAt, expiry.order] : [order, form]
   }
 
-  function invalid(state: State, key: unknown, event: unknown): void {
+  function broadcastTo(state: State, event: unknown, time: number): void {
+    for (const partition of heldIn(state)) {
+      onEvent(partition.inner!, event, time)
+      settle(partition)
+    }
+  }
+
+  function refuseKey(state: State, key: unknown, event: unknown): void {
     const message = `partitionBy: the key is ${show(key)}. Return a primitive, a Date or an array of those, or pass onInvalid.`
-    site.trace?.(state, { kind: 'invalid', event, message })
-    reject(options.onInvalid, 'invalid', message, event)
+    setAside(port, state, options.onInvalid, 'invalid', message, event)
   }
 
   return {
     reportsWhenEmpty: keys.length > 0 && inner.reportsWhenEmpty,
     create(parent, time): State {
-      const state: State = { parent, partitions: new Map(), held: 0 }
+      const state = table(parent, expiries.nextOrder())
       for (const key of keys) {
-        const partition = record(state, key, identify(key))
-        if (state.partitions.has(partition.id)) continue
-        keep(partition, inner.create(partition, time), key, time)
+        const partition = record(state, key)
+        if (state.records.has(partition.id)) continue
+        partition.inner = inner.create(partition, time)
+        if (keep(partition, key, time)) state.records.set(partition.id, partition)
       }
       return state
     },
     onEvent(state, event, time): void {
-      if (broadcast !== undefined && fits(broadcast, event)) {
-        for (const partition of heldIn(state)) deliver(partition, partition.inner!, event, time)
-        return
-      }
+      if (broadcast !== undefined && fits(broadcast, event)) return broadcastTo(state, event, time)
       const key = keyOf(event)
       const id = identify(key)
-      if (id === undefined) return invalid(state, key, event)
-      if (types && !isOfType(types, event)) return
-      const partition = state.partitions.get(id) ?? record(state, key, id)
-      if (partition.inner) {
-        deliver(partition, partition.inner, event, time)
+      if (id === undefined) return refuseKey(state, key, event)
+      if (types !== undefined && !isOfType(types, event)) return
+      const known = state.records.get(id)
+      const partition = known ?? record(state, key, id)
+      const { isHeld } = partition
+      if (!isHeld) partition.key = key
+      onEvent((partition.inner ??= inner.create(partition, time)), event, time)
+      if (isHeld) {
         if (expires) {
           partition.expiry!.seenAt = time
-          partition.expiry!.order = run.order++
+          partition.expiry!.order = expiries.nextOrder()
         }
-      } else {
-        partition.key = key
-        const instance = partition.idle ?? inner.create(partition, time)
-        inner.onEvent(instance, event, time)
-        keep(partition, instance, event, time)
-      }
+        settle(partition)
+      } else if (keep(partition, event, time) && !known) state.records.set(id, partition)
     },
-    close(state, reason, time): void {
+    close(state, reason, time, loss): void {
       for (const partition of heldIn(state)) {
-        inner.close(partition.inner!, reason, time)
-        forget(partition)
+        inner.close(partition.inner!, reason, time, loss)
+        if (partition.isHeld) forget(partition)
       }
     },
     isIdle: (state) => state.held === 0,
+    save: (state, writer) => writer.keepTable(state),
+    load(parent, serial, reader): State {
+      const state = table(parent, serial)
+      reader.takeTable(serial, (key, [order, form, seenAt, seenOrder]: PartitionForm) => {
+        const partition = record(state, key)
+        partition.inner = inner.load(partition, form, reader)
+        if (isDone(partition)) return
+        hold(partition, order)
+        state.records.set(partition.id, partition)
+        if (expires) watch(partition, seenAt ?? port.present.now, seenOrder)
+      })
+      return state
+    },
   }
 }

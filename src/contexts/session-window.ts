@@ -1,7 +1,7 @@
 import { type TimeLimit, toSpan } from '../engine/duration.js'
-import type { Context } from '../engine/operator.js'
+import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions } from '../engine/options.js'
-import { type OpenEndedWindow, openedByEvents, windowContext, Windows } from './windows.js'
+import { type OpenEndedWindow, openedByEvents, Windows } from './windows.js'
 
 /** The options of `sessionWindow`. */
 export interface SessionWindowOptions {
@@ -24,12 +24,13 @@ export function sessionWindow<E>(
 ): Context<E, { readonly window: OpenEndedWindow }> {
   checkOptions(options, 'sessionWindow', 'gap')
   const gap = toSpan(options.gap, 'sessionWindow: gap')
-  return windowContext('sessionWindow', options, (site, rule) => {
-    const windows = new Windows(site, rule)
+  const definition = { name: 'sessionWindow', options, numbers: { gap } }
+  return wrapper('window', definition, (port, settings, rule) => {
+    const windows = new Windows(port, settings, rule, { lifetime: gap })
     return openedByEvents(windows, (state, event, time) => {
       const session = state.frames[0]
-      if (session) windows.endAt(session, time + gap.ms, gap.inclusive)
-      else windows.open(state, { start: time }, time, event, time + gap.ms, gap.inclusive)
+      if (session) windows.extend(session, time)
+      else windows.open(state, { start: time }, time, event)
       windows.deliver(state, event, time)
     })
   })

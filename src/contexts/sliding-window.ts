@@ -1,8 +1,7 @@
 import type { Duration } from '../engine/duration.js'
 import type { Context } from '../engine/operator.js'
 import { checkOptions } from '../engine/options.js'
-import { grid, toLength } from './grid.js'
-import { timeWindows } from './time-windows.js'
+import { gridWindows, toLength } from './grid.js'
 import type { TimeWindow } from './windows.js'
 
 /** The options of `slidingWindow`. */
@@ -34,5 +33,5 @@ export function slidingWindow<E>(
   const { offset = 0 } = options
   const size = toLength(options.size, 'slidingWindow: size')
   const every = toLength(options.every, 'slidingWindow: every')
-  return timeWindows('slidingWindow', options, grid('slidingWindow', size, every, offset))
+  return gridWindows('slidingWindow', options, size, every, offset)
 }

@@ -1,7 +1,7 @@
-import { fits, type Fitting, type Operand, toTest } from '../engine/operand.js'
-import type { Context } from '../engine/operator.js'
+import { fits, type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
-import { type OpenEndedWindow, openedByEvents, windowContext, Windows } from './windows.js'
+import { type OpenEndedWindow, openedByEvents, Windows } from './windows.js'
 
 /** The options of `stateWindow`. */
 export interface StateWindowOptions<Of> {
@@ -26,8 +26,9 @@ export function stateWindow<E, const Of extends Operand<E> = (event: E) => boole
   checkOptions(options, 'stateWindow', 'of')
   const test = toFunction(holds, 'stateWindow: the condition') as (event: unknown) => boolean
   const of = options.of === undefined ? undefined : toTest(options.of, 'stateWindow: of')
-  return windowContext('stateWindow', options, (site, rule) => {
-    const windows = new Windows(site, rule)
+  const definition = { name: 'stateWindow', options, shape: { of: shapeOf(of) } }
+  return wrapper('window', definition, (port, settings, rule) => {
+    const windows = new Windows(port, settings, rule)
     return openedByEvents(windows, (state, event, time) => {
       if (of === undefined || fits(of, event)) {
         const current = state.frames[0]

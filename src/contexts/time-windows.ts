@@ -1,9 +1,11 @@
-import { Deadlines, type Timer } from '../engine/deadlines.js'
-import type { Description } from '../engine/description.js'
-import type { Machine, Site } from '../engine/machine.js'
-import type { Context } from '../engine/operator.js'
-import { isWithinKey } from './key.js'
-import { type TimeWindow, windowContext, Windows, type WindowsState } from './windows.js'
+import { Deadlines } from '../engine/deadlines.js'
+import type { Definition, Description, Settings } from '../engine/description.js'
+import type { Machine } from '../engine/machine.js'
+import { type Context, wrapper } from '../engine/operator.js'
+import type { Port } from '../engine/port.js'
+import type { Timer } from '../engine/scheduler.js'
+import { isWithinKey } from '../engine/scope.js'
+import { type FrameForm, type TimeWindow, Windows, type WindowsState } from './windows.js'
 
 /** Windows that the clock alone decides. Each starts and ends later than the one before. */
 export interface Schedule {
@@ -20,37 +22,54 @@ interface State extends WindowsState {
   opening: Timer | undefined
 }
 
+type TimeWindowsForm = [
+  frames: FrameForm[],
+  upcoming: [start: number, end: number] | null,
+  opening: [at: number, order: number] | null,
+]
+
 export function timeWindows<E>(
-  name: string,
-  options: unknown,
+  definition: Definition,
   schedule: Schedule,
 ): Context<E, { readonly window: TimeWindow }> {
-  return windowContext(name, options, (site, rule) => compile(site, rule, schedule))
+  return wrapper('window', definition, (port, settings, rule) =>
+    timeWindowsMachine(port, settings, rule, schedule),
+  )
+}
+
+function justBefore(time: number): number {
+  return time - (Math.abs(time) * Number.EPSILON || Number.MIN_VALUE)
 }
 
 /** Opens each window when it starts if the rule can report on an empty one, else at its first event. */
-function compile(site: Site, rule: Description, schedule: Schedule): Machine<State> {
-  const { run, budget } = site
+function timeWindowsMachine(
+  port: Port,
+  settings: Settings,
+  rule: Description,
+  schedule: Schedule,
+): Machine<State, TimeWindowsForm> {
+  const { present, budget } = port
   const { period } = schedule
-  const windows = new Windows(site, rule, { settle: (state) => releaseIfIdle(state as State) })
+  const windows = new Windows(port, settings, rule, {
+    settle: (state) => releaseIfIdle(state as State),
+  })
   const { inner } = windows
   const { reportsWhenEmpty } = inner
 
-  const openings = new Deadlines<State>(site, 'window', (state, at) => {
+  const openings = new Deadlines<State>(port, 'window', (state, at) => {
     state.opening = undefined
-    if (run.expiring && period < Infinity) return
+    if (present.isExpiring && period < Infinity) return
     const backlog =
-      Math.floor((run.now - at) / period) * (isWithinKey(state) ? budget.keys || 1 : 1)
+      Math.floor((present.now - at) / period) * (isWithinKey(state) ? budget.keys || 1 : 1)
     if (backlog > budget.max.windows) {
-      budget.overflow('windows', { start: at, end: run.now })
-      state.opening = openings.set(state, run.now, false, undefined)
+      budget.overflow('windows', { start: at, end: present.now })
+      state.opening = openings.set(state, present.now, false, undefined)
     } else openOnTime(state, at, at)
   })
 
   /** The result of an upstream window arrives at that window's end, but belongs to its last instant. */
   function instantOf(time: number): number {
-    if (run.current?.owner.role !== 'result') return time
-    return time - (Math.abs(time) * Number.EPSILON || Number.MIN_VALUE)
+    return present.cause === 'result' ? justBefore(time) : time
   }
 
   /** Opens the windows that hold `instant`, as far as there is room. */
@@ -58,7 +77,7 @@ function compile(site: Site, rule: Description, schedule: Schedule): Machine<Sta
     let next = state.upcoming
     if (next && next.end <= instant) next = schedule.endingAfter(instant)
     while (next && next.start <= instant) {
-      if (!windows.open(state, next, time, event ?? next, next.end)) break
+      if (!windows.open(state, next, time, event ?? next)) break
       next = schedule.endingAfter(next.end)
     }
     state.upcoming = next
@@ -81,12 +100,45 @@ function compile(site: Site, rule: Description, schedule: Schedule): Machine<Sta
     windows.release(state)
   }
 
+  /** The scheduled windows that hold the present, oldest first, and the one after them. */
+  function around(now: number): [open: TimeWindow[], next: TimeWindow | undefined] {
+    const open: TimeWindow[] = []
+    let next = schedule.endingAfter(now)
+    for (; next && next.start <= now; next = schedule.endingAfter(next.end)) open.push(next)
+    return [open, next]
+  }
+
+  function isScheduled({ start, end }: TimeWindow): boolean {
+    const scheduled = schedule.endingAfter(justBefore(end))
+    return scheduled?.start === start && scheduled.end === end
+  }
+
+  /**
+   * Fits loaded windows to a changed schedule. An open one keeps its start and its events, and ends
+   * with the new window that is most like it. So no event falls between windows, and no window
+   * reports on a time that it didn't see.
+   */
+  function reschedule(state: State): void {
+    const { frames, upcoming } = state
+    const known = [
+      ...frames.map(({ window }) => window as TimeWindow),
+      ...(upcoming ? [upcoming] : []),
+    ]
+    if (upcoming && known.every(isScheduled)) return
+    const [open, next] = around(present.now)
+    for (const frame of frames) {
+      const like = open.findLast(({ start }) => start <= frame.window.start) ?? open[0]
+      windows.moveEnd(frame, like?.end ?? present.now)
+    }
+    state.upcoming = frames.length > 0 || reportsWhenEmpty ? next : (open[0] ?? next)
+  }
+
   return {
     reportsWhenEmpty,
     create(parent, time): State {
       const instant = instantOf(time)
       const upcoming = schedule.endingAfter(instant)
-      const state: State = { parent, frames: [], upcoming, opening: undefined }
+      const state: State = { parent, unit: parent.unit, frames: [], upcoming, opening: undefined }
       if (reportsWhenEmpty) openOnTime(state, instant, time)
       return state
     },
@@ -96,13 +148,33 @@ function compile(site: Site, rule: Description, schedule: Schedule): Machine<Sta
       windows.deliver(state, event, time)
       releaseIfIdle(state)
     },
-    close(state, reason, time): void {
+    close(state, reason, time, loss): void {
       openings.cancel(state.opening)
       // Cut off as it starts, an empty window covers no time, and has nothing to report.
       const last = state.frames.at(-1)
       if (last?.count === 0 && last.window.start === time) windows.close(last, 'discard', time)
-      windows.closeAll(state, reason, time)
+      windows.closeAll(state, reason, time, loss)
     },
     isIdle: (state) => state.frames.length === 0 && !state.opening,
+    save(state, writer): TimeWindowsForm {
+      const { upcoming, opening } = state
+      return [
+        windows.save(state, writer),
+        upcoming ? [upcoming.start, upcoming.end] : null,
+        opening ? [opening.at, opening.order] : null,
+      ]
+    },
+    load(parent, [frames, bounds, opening], reader): State {
+      const upcoming = bounds ? { start: bounds[0], end: bounds[1] } : undefined
+      const state: State = { parent, unit: parent.unit, frames: [], upcoming, opening: undefined }
+      windows.load(state, frames, reader)
+      if (reader.hasChanged) reschedule(state)
+      if (reportsWhenEmpty && state.upcoming) {
+        // An opening that found no room waits to be tried again, later than the window's start.
+        const at = opening && state.upcoming === upcoming ? opening[0] : state.upcoming.start
+        state.opening = openings.set(state, at, false, undefined, opening?.[1])
+      }
+      return state
+    },
   }
 }

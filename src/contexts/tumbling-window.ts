@@ -1,8 +1,7 @@
 import type { Duration } from '../engine/duration.js'
 import type { Context } from '../engine/operator.js'
 import { checkOptions } from '../engine/options.js'
-import { grid, toLength } from './grid.js'
-import { timeWindows } from './time-windows.js'
+import { gridWindows, toLength } from './grid.js'
 import type { TimeWindow } from './windows.js'
 
 /** The options of `tumblingWindow`. */
@@ -28,5 +27,5 @@ export function tumblingWindow<E>(
   checkOptions(options, 'tumblingWindow', 'size offset')
   const { offset = 0 } = options
   const size = toLength(options.size, 'tumblingWindow: size')
-  return timeWindows('tumblingWindow', options, grid('tumblingWindow', size, size, offset))
+  return gridWindows('tumblingWindow', options, size, size, offset)
 }

@@ -2,11 +2,14 @@
  * What every kind of window shares. A kind decides only when windows open and close, and which
  * events they take.
  */
-import { Deadlines, type Timer } from '../engine/deadlines.js'
-import type { Description } from '../engine/description.js'
-import type { CloseReason, Machine, Outlet, Site } from '../engine/machine.js'
-import { type Context, context } from '../engine/operator.js'
-import type { Scope } from '../engine/trace.js'
+import { Deadlines } from '../engine/deadlines.js'
+import { compile, type Description, type Settings } from '../engine/description.js'
+import type { Span } from '../engine/duration.js'
+import type { CloseReason, Loss, Machine } from '../engine/machine.js'
+import { type Port, through } from '../engine/port.js'
+import type { Form, Reader, Writer } from '../engine/saving.js'
+import type { Timer } from '../engine/scheduler.js'
+import type { Scope } from '../engine/scope.js'
 
 /** A window whose end is known from the start. The end is outside it. */
 export interface TimeWindow {
@@ -31,12 +34,25 @@ export interface Frame extends Scope {
   /** Replaced, never changed, because emitted matches share it. */
   window: OpenEndedWindow
   inner: Scope
+  /** When it opened, or was last extended. */
+  since: number
   end: Timer | undefined
   /** How many events the kind has counted in it. */
   count: number
 }
 
-export interface WindowsHooks {
+/** `order` is that of the deadline which ends it, if it has one. */
+export type FrameForm = [
+  window: number,
+  since: number,
+  order: number | null,
+  count: number,
+  inner: Form,
+]
+
+export interface WindowsOptions {
+  /** How long a window lasts after `since`, unless it has an `end` of its own. Default: for ever. */
+  readonly lifetime?: Span
   /** What a window does when its end comes by time. Default: `'window'`. */
   readonly atExpiry?: CloseReason
   /** Called when a deadline has changed an instance. */
@@ -46,56 +62,64 @@ export interface WindowsHooks {
 /** Runs one instance of a rule in each open window. */
 export class Windows {
   readonly inner: Machine
-  readonly #site: Site
+  readonly #port: Port
+  readonly #lifetime: Span
   readonly #ends: Deadlines<WindowsState, Frame>
 
-  constructor(site: Site, rule: Description, { atExpiry = 'window', settle }: WindowsHooks = {}) {
-    const { out } = site
-    const outlet: Outlet<Frame> = {
-      emit(frame, value, stamp): void {
+  constructor(port: Port, settings: Settings, rule: Description, options: WindowsOptions = {}) {
+    const { lifetime = { ms: Infinity, inclusive: false }, atExpiry = 'window', settle } = options
+    const { out } = port
+    const inward = through<Frame>(
+      port,
+      (frame, value, stamp) => {
         stamp.window ??= frame.window
         out.emit(frame.parent.parent, value, stamp)
       },
-      settle(frame): void {
+      (frame) => {
         settle?.(frame.parent)
         out.settle(frame.parent.parent)
       },
-    }
-    this.#site = site
-    this.inner = rule.compile({ ...site, out: outlet })
-    this.#ends = new Deadlines(site, 'window', (state, at, frame) => {
+    )
+    this.#port = port
+    this.#lifetime = lifetime
+    this.inner = compile(rule, inward, settings)
+    this.#ends = new Deadlines(port, 'window', (state, at, frame) => {
       this.close(frame, atExpiry, at)
       settle?.(state)
     })
   }
 
-  /** Opens a window that lasts `until`, or reports `cause` if there is no room for one. */
+  /** Opens a window, or reports `cause` if there is no room for one. */
   open(
     state: WindowsState,
     window: OpenEndedWindow,
     time: number,
     cause: unknown,
-    until = Infinity,
-    inclusive = false,
   ): Frame | undefined {
-    if (!this.#site.budget.add('windows', cause)) return undefined
-    const frame: Frame = { parent: state, window, inner: state, end: undefined, count: 0 }
-    state.frames.push(frame)
-    this.#site.trace?.(frame, { kind: 'window-opened' })
+    if (!this.#port.budget.admits('windows', cause)) return undefined
+    const frame = this.#add(state, window, time, 0)
+    this.#port.trace?.(frame, { kind: 'window-opened' })
     // Set before any deadline inside, so that one exactly on the end falls outside.
-    this.endAt(frame, until, inclusive)
+    this.#setEnd(frame)
     frame.inner = this.inner.create(frame, time)
     return frame
   }
 
-  endAt(frame: Frame, time: number, inclusive: boolean): void {
-    this.#ends.cancel(frame.end)
-    frame.end = this.#ends.set(frame.parent, time, inclusive, frame)
+  /** Starts a window's lifetime again. */
+  extend(frame: Frame, time: number): void {
+    frame.since = time
+    this.#setEnd(frame)
+  }
+
+  /** Gives an open window another end, as a change of the rule's numbers may. */
+  moveEnd(frame: Frame, end: number): void {
+    frame.window = { ...frame.window, end }
+    this.#setEnd(frame, frame.end?.order)
   }
 
   /** Hands the event to every open window. */
   deliver(state: WindowsState, event: unknown, time: number): void {
-    if (state.frames.length === 0) this.#site.trace?.(state, { kind: 'outside', event })
+    if (state.frames.length === 0) this.#port.trace?.(state, { kind: 'outside', event })
     for (const frame of state.frames) this.inner.onEvent(frame.inner, event, time)
   }
 
@@ -103,26 +127,60 @@ export class Windows {
     const { frames } = frame.parent
     if (frames[0] === frame) frames.shift()
     else frames.splice(frames.indexOf(frame), 1)
-    this.#finish(frame, reason, time)
+    this.#finish(frame, reason, time, 'window')
   }
 
-  closeAll(state: WindowsState, reason: CloseReason, time: number): void {
-    for (const frame of state.frames.splice(0)) this.#finish(frame, reason, time)
+  closeAll(state: WindowsState, reason: CloseReason, time: number, loss: Loss): void {
+    for (const frame of state.frames.splice(0)) this.#finish(frame, reason, time, loss)
   }
 
   /** Lets go of windows whose instances are all idle. They are not over, so nothing is traced. */
   release(state: WindowsState): void {
-    this.#site.budget.windows -= state.frames.length
+    this.#port.budget.countWindows(-state.frames.length)
     for (let frame; (frame = state.frames.pop());) this.#ends.cancel(frame.end)
   }
 
-  #finish(frame: Frame, reason: CloseReason, time: number): void {
+  save({ frames }: WindowsState, writer: Writer): FrameForm[] {
+    return frames.map(({ window, since, end, count, inner }) => [
+      writer.keep(window),
+      since,
+      end?.order ?? null,
+      count,
+      this.inner.save(inner, writer),
+    ])
+  }
+
+  load<State extends WindowsState>(state: State, forms: FrameForm[], reader: Reader): State {
+    for (const [window, since, order, count, inner] of forms) {
+      const frame = this.#add(state, reader.take(window) as OpenEndedWindow, since, count)
+      this.#setEnd(frame, order ?? undefined)
+      frame.inner = this.inner.load(frame, inner, reader)
+    }
+    return state
+  }
+
+  #add(parent: WindowsState, window: OpenEndedWindow, since: number, count: number): Frame {
+    const { unit } = parent
+    const frame: Frame = { parent, unit, window, inner: parent, since, end: undefined, count }
+    parent.frames.push(frame)
+    this.#port.budget.countWindows(1)
+    return frame
+  }
+
+  #setEnd(frame: Frame, order?: number): void {
+    const { ms, inclusive } = this.#lifetime
+    const at = frame.window.end ?? frame.since + ms
+    this.#ends.cancel(frame.end)
+    frame.end = this.#ends.set(frame.parent, at, inclusive, frame, order)
+  }
+
+  #finish(frame: Frame, reason: CloseReason, time: number, loss: Loss): void {
     const isOver = reason === 'window'
     this.#ends.cancel(frame.end)
-    this.#site.budget.windows--
+    this.#port.budget.countWindows(-1)
     if (isOver && frame.window.end !== time) frame.window = { ...frame.window, end: time }
-    this.#site.trace?.(frame, { kind: isOver ? 'window-closed' : 'window-discarded' })
-    this.inner.close(frame.inner, isOver ? 'window' : 'discard', time)
+    this.#port.trace?.(frame, { kind: isOver ? 'window-closed' : 'window-discarded' })
+    this.inner.close(frame.inner, isOver ? 'window' : 'discard', time, loss)
   }
 }
 
@@ -130,20 +188,15 @@ export class Windows {
 export function openedByEvents(
   windows: Windows,
   onEvent: Machine<WindowsState>['onEvent'],
-): Machine<WindowsState> {
+): Machine<WindowsState, FrameForm[]> {
+  const create = (parent: Scope): WindowsState => ({ parent, unit: parent.unit, frames: [] })
   return {
     reportsWhenEmpty: false,
-    create: (parent) => ({ parent, frames: [] }),
+    create,
     onEvent,
-    close: (state, reason, time) => windows.closeAll(state, reason, time),
+    close: (state, reason, time, loss) => windows.closeAll(state, reason, time, loss),
     isIdle: (state) => state.frames.length === 0,
+    save: (state, writer) => windows.save(state, writer),
+    load: (parent, forms, reader) => windows.load(create(parent), forms, reader),
   }
-}
-
-export function windowContext<E, Window>(
-  name: string,
-  options: unknown,
-  compile: (site: Site, rule: Description) => Machine,
-): Context<E, { readonly window: Window }> {
-  return context(name, options, compile, () => ({ windowed: true }))
 }

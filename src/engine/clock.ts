@@ -1,10 +1,12 @@
-import { INCLUSIVE_RANK } from './deadlines.js'
+import { type Description, layerWith } from './description.js'
 import type { Run } from './run.js'
+import { INCLUSIVE_RANK } from './scheduler.js'
 
 /** Gives a run its time. */
 export interface Clock {
-  /** What a checkpoint must save of the clock, as plain data. */
-  state: unknown
+  /** The clock's own facts, as plain data that may hold events. */
+  save(): unknown
+  load(saved: unknown): void
   start(): void
   receive(event: unknown): void
   /** Does what the passing of wall time has made due. */
@@ -12,6 +14,11 @@ export interface Clock {
   /** The wall time at which `catchUp` has work, or `Infinity`. */
   wakeAt(): number
   end(): void
+}
+
+/** An operator that gives the run a clock in place of processing time. */
+export interface ClockDescription extends Description {
+  createClock(run: Run, wall: Wall): Clock
 }
 
 /** Wall time that never goes back. Clamping would freeze alarms, so an offset absorbs the step. */
@@ -37,11 +44,17 @@ export function nextDue(run: Run): number {
   return timer.rank >= INCLUSIVE_RANK ? Math.floor(timer.at) + 1 : timer.at
 }
 
+export function createClock(run: Run, wall: Wall): Clock {
+  const own = layerWith<ClockDescription>(run.description, 'clock')
+  return own ? own.createClock(run, wall) : processingClock(run, wall)
+}
+
 /** Stamps each event with the wall time of its delivery. */
-export function processingClock(run: Run, wall: Wall): Clock {
+function processingClock(run: Run, wall: Wall): Clock {
   const read = (): number => (run.now = wall.now())
   return {
-    state: undefined,
+    save(): void {},
+    load(): void {},
     start: () => run.begin(read()),
     receive: (event) => run.deliver(event, read()),
     catchUp(): void {

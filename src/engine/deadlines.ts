@@ -1,76 +1,98 @@
-import type { Site } from './machine.js'
-import type { Timed } from './time-queue.js'
-import type { Scope } from './trace.js'
+import type { Port } from './port.js'
+import {
+  type DeadlineRole,
+  INCLUSIVE_RANK,
+  type Scheduler,
+  type Timer,
+  type TimerOwner,
+} from './scheduler.js'
+import type { Scope } from './scope.js'
 
-/** One pending deadline. Instances keep it in their state, to cancel it. */
-export interface Timer<Data = unknown> extends Timed {
-  readonly owner: Deadlines<Scope, unknown>
-  /** Unset once it is met or cancelled. */
-  state: Scope | undefined
-  readonly data: Data
-}
+/** At one instant of one stage, results come first, then deadlines, then other derived events. */
+const TURNS: { [Role in DeadlineRole]?: number } = { result: 0, derived: 2, 'relayed result': 2 }
 
-/**
- * What a kind of deadline is for. Only a `'deadline'` is traced. `'upkeep'` merely frees state, so
- * it is not run out at the end. `'window'` ends or begins one. At one instant of one stage, the
- * `'result'` of an upstream window comes first, then all those in order of creation, then
- * `'derived'` events.
- */
-export type Role = 'deadline' | 'window' | 'upkeep' | 'result' | 'derived'
-
-/** Added to the rank of a deadline that waits for the clock to pass it. */
-export const INCLUSIVE_RANK = 1e6
-
-/** A machine's access to the subscription's one timer queue. Make it while compiling. */
-export class Deadlines<State extends Scope, Data = undefined> {
-  readonly #site: Site
+/** A machine's way to set deadlines of one kind. Make it while compiling. */
+export class Deadlines<State extends Scope, Data = undefined> implements TimerOwner {
+  readonly #scheduler: Scheduler
   readonly #rank: number
-  readonly #trace: Site['trace']
-  readonly #onDeadline: (state: Scope, at: number, data: unknown) => void
+  readonly #trace: Port['trace']
+  readonly #settle: Port['out']['settle']
+  readonly #onDeadline: (state: Scope, at: number, data: unknown, timer: Timer) => void
 
   constructor(
-    site: Site,
-    readonly role: Role,
-    onDeadline: (state: State, at: number, data: Data) => void,
+    { agenda, trace, out }: Port,
+    readonly role: DeadlineRole,
+    onDeadline: (state: State, at: number, data: Data, timer: Timer<Data>) => void,
   ) {
-    this.#site = site
-    this.#rank = site.stage * 3 + (role === 'result' ? 0 : role === 'derived' ? 2 : 1)
-    this.#trace = role === 'deadline' ? site.trace : undefined
+    this.#scheduler = agenda.scheduler
+    this.#rank = agenda.stage * 3 + (TURNS[role] ?? 1)
+    this.#trace = role === 'deadline' ? trace : undefined
+    this.#settle = out.settle
     this.#onDeadline = onDeadline as (state: Scope, at: number, data: unknown) => void
-    if (!site.run.compiled) site.run.owners.push(this)
   }
 
-  /**
-   * Sets a deadline. One at `Infinity` never comes, and costs nothing. An `order` taken earlier
-   * from `run.order++` gives it the place among ties that it would have had if set then.
-   */
+  /** Takes the next place among ties, for a deadline that is set now or later. */
+  nextOrder(): number {
+    return this.#scheduler.order++
+  }
+
+  rank(inclusive: boolean): number {
+    return inclusive ? this.#rank + INCLUSIVE_RANK : this.#rank
+  }
+
+  /** Sets a deadline. One at `Infinity` never comes, and costs nothing. */
   set(
     state: State,
     at: number,
     inclusive: boolean,
     data: Data,
-    order: number = this.#site.run.order++,
+    order: number = this.nextOrder(),
   ): Timer<Data> | undefined {
     if (at === Infinity) return undefined
-    const { run } = this.#site
-    const rank = inclusive ? this.#rank + INCLUSIVE_RANK : this.#rank
-    const timer: Timer<Data> = { at, rank, order, owner: this, state, data }
-    run.schedule(timer)
-    this.#trace?.(state, { kind: 'deadline-set', at })
+    const rank = this.rank(inclusive)
+    const timer: Timer<Data> = { at, rank, order, later: undefined, owner: this, state, data }
+    this.schedule(timer)
     return timer
+  }
+
+  /** Sets a deadline whose record the machine has built itself. */
+  schedule(timer: Timer<Data>): void {
+    this.#scheduler.schedule(timer)
+    this.#trace?.(timer.state, { kind: 'deadline-set', at: timer.at })
   }
 
   /** Does nothing to a deadline that is already met or cancelled. */
   cancel(timer: Timer | undefined): void {
-    if (!timer?.state) return
+    if (timer?.state === undefined) return
     this.#trace?.(timer.state, { kind: 'deadline-cancelled', at: timer.at })
-    this.#site.run.unschedule(timer)
+    this.#scheduler.unschedule(timer)
   }
 
-  /** For the run alone. */
-  meet(state: Scope, { at, data }: Timer): void {
-    this.#trace?.(state, { kind: 'deadline-met', at })
-    this.#onDeadline(state, at, data)
-    this.#site.out.settle(state.parent)
+  /** For the scheduler alone. */
+  meet(state: Scope, timer: Timer): void {
+    this.#trace?.(state, { kind: 'deadline-met', at: timer.at })
+    this.#onDeadline(state, timer.at, timer.data, timer)
+    this.#settle(state.parent)
   }
+}
+
+/** The port for a rule that runs `stages` later in a chain. */
+export function laterStage(port: Port, stages: number): Port {
+  return { ...port, agenda: { ...port.agenda, stage: port.agenda.stage + stages } }
+}
+
+/** Meets a deadline that is due, ahead of others that are. */
+export function meetOutOfTurn({ agenda }: Port, timer: Timer): void {
+  agenda.scheduler.meet(timer)
+}
+
+/**
+ * At the end of input, meets the pending deadlines and runs `task` at the time that this reaches.
+ * Then the time goes back, because other keys and windows have yet to close at it.
+ */
+export function afterRunningOut({ agenda: { scheduler } }: Port, task: () => void): void {
+  const { time } = scheduler
+  scheduler.runOut()
+  task()
+  scheduler.time = time
 }

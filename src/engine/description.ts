@@ -1,63 +1,91 @@
-import type { Observable } from 'rxjs'
-import type { Clock, Wall } from './clock.js'
-import type { Machine, Settings, Site } from './machine.js'
-import type { Run } from './run.js'
+import type { Machine } from './machine.js'
+import type { Port } from './port.js'
 
-/** What an operator of this library is, apart from any run of it. Higher-order operators wrap it. */
-export interface Description {
-  /** The outermost operator's name, its options as given, and what it wraps: the rule's structure. */
+/**
+ * What an operator does in a rule.
+ *
+ * - A `'pattern'` is innermost. A network is one too, and has its rules inside.
+ * - A `'setting'`, such as `select`, is followed by the machines inside it.
+ * - A `'filter'`, such as `cooldown`, passes matches on or holds them back.
+ * - A `'projection'` turns matches into other values.
+ * - A `'context'` or `'window'` runs instances of the rule, and a `'chain'` feeds it to another.
+ * - A `'clock'` gives the run its time, and a `'driver'` starts and saves the run.
+ * - An `'observer'` watches the whole run, and changes nothing.
+ */
+export type Role =
+  | 'pattern'
+  | 'setting'
+  | 'filter'
+  | 'projection'
+  | 'context'
+  | 'window'
+  | 'chain'
+  | 'clock'
+  | 'driver'
+  | 'observer'
+
+/** What operators further out ask of a machine. Each feature declares the fields that it reads. */
+export type Settings = object
+
+/** What an operator says of itself. Functions in it count only as being there. */
+export interface Definition {
   readonly name: string
-  readonly options: unknown
+  /** The options as the user wrote them. */
+  readonly options?: unknown
+  /** What saved state depends on: kinds, steps and operands, with defaults filled in. */
+  readonly shape?: unknown
+  /** What may change while the state is kept: bounds, counts, keys, and durations in milliseconds. */
+  readonly numbers?: unknown
+}
+
+/** An operator of this library, apart from any run of it. It is a frozen tree. */
+export interface Description extends Definition {
+  readonly role: Role
+  /** The rules that it wraps. */
   readonly inner: readonly Description[]
-  compile(site: Site): Machine
-  readonly settings: Settings
-  /** Called with each run before it is compiled, to trace or watch it. */
-  readonly attachments: readonly ((run: Run) => void)[]
+  /** Call it through `compile`. It gets `inner` as an argument, so that a copy can wrap other rules. */
+  compile(port: Port, settings: Settings, inner: readonly Description[]): Machine
+}
 
-  /** Which of `select`, `consume` and `deferred` can still reach the pattern. */
-  readonly policies?: readonly string[] | undefined
+/** A pattern that takes some of `select`, `consume` and `deferred`. */
+export interface TakesPolicies {
+  readonly policies: readonly string[]
   /** Refuses settings that the pattern can't follow. Once `final`, no more will come. */
-  readonly check?: ((settings: Settings, final: boolean) => void) | undefined
-  /** The name of the first context applied, after which policies come too late. */
-  readonly context?: string | undefined
-  /** Whether its matches already have a `key`. */
-  readonly keyed?: boolean
-  /** Whether its events go to a window. */
-  readonly windowed?: boolean
-  /** Whether it contains a plain RxJS operator, whose state can't be saved. */
-  readonly hosted?: boolean
-  /** Whether its outputs may begin before the next rule gets them, so that it needs `startOf`. */
-  readonly intervals?: boolean | undefined
-  /** What the rules that feed it must record for it. */
-  readonly followers?: Followers | undefined
-  /** How many rules deep it is. */
-  readonly stages: number
-  /** Set by `eventTime`; otherwise the clock is processing time. */
-  readonly clock?: (run: Run, wall: Wall) => Clock
-  /** Set by `checkpoint`, which starts the rule's sessions itself. */
-  readonly drive?: (rule: Description, source: Observable<unknown>) => Observable<unknown>
+  check?(settings: Settings, final: boolean): void
 }
 
-/** By purpose, what rewrites each rule of a network or chain so that its outputs are recorded. */
-export type Followers = Readonly<
-  Record<string, (rule: Description, name: string | undefined) => Description>
->
-
-/** The rule as its followers rewrite it. */
-export function followed(
-  rule: Description,
-  followers = rule.followers,
-  name?: string,
-): Description {
-  return Object.values(followers ?? {}).reduce((inner, follow) => follow(inner, name), rule)
+/** An operator that only records a value, under its own name, for the machines inside. */
+export interface Setting extends Description {
+  readonly value: unknown
 }
 
-/** The description of a pattern, before any policy or context. */
-export function describePattern(
-  name: string,
-  options: unknown,
-  compile: (site: Site) => Machine,
-  traits?: Partial<Description>,
-): Description {
-  return { name, options, inner: [], compile, settings: {}, attachments: [], stages: 1, ...traits }
+export function compile(rule: Description, port: Port, settings: Settings): Machine {
+  return rule.compile(port, settings, rule.inner)
+}
+
+/** The operators around a rule's first pattern, outermost first, and then that pattern. */
+export function layersOf(rule: Description): Description[] {
+  return rule.role === 'pattern' ? [rule] : [rule, ...layersOf(rule.inner[0]!)]
+}
+
+/** The outermost of a rule's layers that has this role. */
+export function layerWith<T extends Description>(rule: Description, role: Role): T | undefined {
+  return layersOf(rule).find((layer) => layer.role === role) as T | undefined
+}
+
+/** Every operator in a rule, outermost first, that has the member which marks a feature. */
+export function partsWith<T>(rule: Description, member: keyof T): (Description & T)[] {
+  const inside = rule.inner.flatMap((inner) => partsWith<T>(inner, member))
+  return member in rule ? [rule as Description & T, ...inside] : inside
+}
+
+/** What the rule's own settings say. */
+export function settingsOf<T extends Settings>(rule: Description): T {
+  const settings = layersOf(rule).filter(({ role }) => role === 'setting') as Setting[]
+  return Object.fromEntries(settings.map(({ name, value }) => [name, value])) as T
+}
+
+/** Has the pattern check the policies around it. */
+export function checkPolicies(rule: Description, final: boolean): void {
+  ;(layersOf(rule).at(-1) as Partial<TakesPolicies>).check?.(settingsOf(rule), final)
 }

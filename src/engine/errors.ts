@@ -31,9 +31,6 @@ export class CepError extends Error {
 /** Takes what a rule or source can't use, so that the stream goes on. */
 export type Handler<E> = (event: E, error: CepError) => void
 
-/** While set, it is told of every rejected event, and counts as a handler. For dead letters. */
-export const bystander: { handler?: Handler<unknown> | undefined } = {}
-
 /** Nothing is dropped silently: the event goes to its handler, or the stream fails. */
 export function reject<E>(
   handler: Handler<E> | undefined,
@@ -42,9 +39,8 @@ export function reject<E>(
   event: E,
 ): void {
   const error = new CepError(code, `${message} Event: ${show(event)}`, event)
-  if (!handler && !bystander.handler) throw error
-  bystander.handler?.(event, error)
-  handler?.(event, error)
+  if (!handler) throw error
+  handler(event, error)
 }
 
 /** Refuses a bad option. */

@@ -11,23 +11,57 @@ import {
   type Subscriber,
   tap,
 } from 'rxjs'
-import { Budget } from './budget.js'
+import { Budget, type Limits } from './budget.js'
 import { Deadlines } from './deadlines.js'
-import { type Description, describePattern } from './description.js'
+import { compile, type Description, layerWith, partsWith, settingsOf } from './description.js'
 import { CepError, refuse } from './errors.js'
-import type { CloseReason, Machine, Site } from './machine.js'
+import type { CloseReason, Machine } from './machine.js'
 import type { Stamp } from './match.js'
-import type { Scope } from './trace.js'
+import { type Port, through } from './port.js'
+import type { Watcher } from './run.js'
+import type { Scope } from './scope.js'
 
-export const nesting: {
-  /** The instance whose operator is running now, so that a pattern inside it can find its clock. */
-  host?: Instance | undefined
-  /** Set while a rule on wall time subscribes to its source. */
-  onWallTime?: boolean | undefined
-} = {}
+/** What a session lends to the plain operators of its rule, which may act between events. */
+export interface Shell {
+  readonly isOnEventTime: boolean
+  /** Each ends a plain operator that has yet to complete. */
+  readonly unfinished: Set<() => void>
+  /** Runs a task as a step of its own. */
+  step(this: void, task: () => void): void
+}
 
-/** Matches of patterns inside a hosted operator; they are still matches when they come out. */
-export const nestedMatches: WeakSet<object> = new WeakSet()
+/** The instance of a plain operator, as a pattern inside that operator sees it. */
+export interface Hosting {
+  /** Runs the pattern on the event clock of the rule around it; false if it needs no help. */
+  mount(rule: Description, source: Observable<unknown>, subscriber: Subscriber<unknown>): boolean
+  /** The matches of such patterns, which are still matches when they come out. */
+  readonly matches: WeakSet<object>
+}
+
+/**
+ * RxJS passes nothing along a subscription, so only the call stack links a pattern to the plain
+ * operator around it. These two are set for the length of a call, and nothing else may be.
+ */
+const stack: { hosting?: Hosting | undefined; isOnWallTime?: boolean | undefined } = {}
+
+/** The instance whose plain operator is running now. */
+export function currentHosting(): Hosting | undefined {
+  return stack.hosting
+}
+
+export function subscribeOnWallTime(isOnWallTime: boolean, subscribe: () => void): void {
+  const outer = stack.isOnWallTime
+  stack.isOnWallTime = isOnWallTime
+  subscribe()
+  stack.isOnWallTime = outer
+}
+
+interface Instance extends Scope {
+  feed(event: unknown): void
+  close(reason: CloseReason): void
+  /** Passes on what the operator has done. */
+  flush(): void
+}
 
 function notSynchronous(): never {
   throw new CepError(
@@ -36,158 +70,163 @@ function notSynchronous(): never {
   )
 }
 
-class Instance implements Scope {
-  readonly #input = new Subject<unknown>()
-  readonly #stop: () => void
-  readonly #outcomes: (() => void)[] = []
-  #running = false
-  #finished = false
-  #closing: CloseReason = 'end'
-
-  constructor(
-    readonly parent: Scope | undefined,
-    private readonly start: number,
-    private readonly site: Site,
-    operator: OperatorFunction<unknown, unknown>,
-  ) {
-    const { run } = site
-    let unsubscribe: (() => void) | undefined
-    this.#stop = () => {
-      this.#finished = true
-      if (run.cleanups.delete(this.#stop)) run.unfinished--
-      unsubscribe?.()
-    }
-    run.cleanups.add(this.#stop)
-    run.unfinished++
-    const input = new Observable((subscriber) => {
-      // A pattern that starts between events has found no host, and so not the event clock.
-      if (nesting.onWallTime && this.#isAstray()) notSynchronous()
-      return this.#input.subscribe(subscriber)
-    })
-    this.#inside(() => {
-      const subscription = operator(input).subscribe({
-        next: (value) => this.#outcome(this.#isAstray() ? notSynchronous : () => this.#emit(value)),
-        error: (error: unknown) =>
-          this.#outcome(() => {
-            throw error
-          }),
-        complete: () => this.#outcome(this.#stop),
-      })
-      unsubscribe = () => subscription.unsubscribe()
-    })
-  }
-
-  feed(event: unknown): void {
-    this.#enter(() => this.#input.next(event))
-  }
-
-  close(reason: CloseReason): void {
-    this.#closing = reason
-    if (reason === 'discard') this.#stop()
-    else this.#enter(() => this.#input.complete())
-    if (!this.#finished && this.site.run.description.clock) notSynchronous()
-  }
-
-  /** Passes on what the operator did on subscription, which `create` may not do itself. */
-  flush(): void {
-    for (const outcome of this.#outcomes.splice(0)) if (!this.#finished) outcome()
-  }
-
-  hasOutcomes(): boolean {
-    return this.#outcomes.length > 0
-  }
-
-  /** Runs a pattern inside the operator on the event clock; false if it needs no help. */
-  mount(rule: Description, source: Observable<unknown>, subscriber: Subscriber<unknown>): boolean {
-    const { run, trace } = this.site
-    if (rule.clock || !run.description.clock) return false
-    if (rule.attachments.length > 0) refuse(`Move explain and monitor out of the plain operator.`)
-    const outputs: unknown[] = []
-    const emit = (_: unknown, value: unknown, stamp: Stamp): void => {
-      if (value === stamp) nestedMatches.add(stamp)
-      outputs.push(value)
-    }
-    const settle = (): void =>
-      this.#enter(() => outputs.splice(0).forEach((value) => subscriber.next(value)))
-    const { settings } = rule
-    const budget = settings.limits ? new Budget(settings.limits, trace) : this.site.budget
-    const machine = rule.compile({ ...this.site, settings, budget, out: { emit, settle } })
-    let state: Scope | undefined = machine.create(this, run.time)
-    const close = (reason: CloseReason): void => {
-      if (state) machine.close(state, reason, run.time)
-      state = undefined
-    }
-    const step = (task: () => void): void => {
-      if (!this.#running) notSynchronous()
-      task()
-      settle()
-    }
-    subscriber.add(() => close('discard'))
-    source
-      .pipe(
-        tap({
-          next: (event) => step(() => state && machine.onEvent(state, event, run.time)),
-          complete: () => step(() => close(this.#closing)),
-        }),
-        ignoreElements(),
-      )
-      .subscribe(subscriber)
-    return true
-  }
-
-  #emit(value: unknown): void {
-    const { run, out } = this.site
-    const { time, now } = run
-    const stamp = nestedMatches.delete(value as object)
-      ? (value as Stamp)
-      : { events: {}, start: this.start, end: time, time, detectedAt: now }
-    out.emit(this.parent, value, stamp)
-  }
-
-  /** Whether the operator is acting between events, where the event clock has no time to give. */
-  #isAstray(): boolean {
-    return !this.#running && !!this.site.run.description.clock
-  }
-
-  #outcome(outcome: () => void): void {
-    this.#outcomes.push(outcome)
-    if (!this.#running) this.site.run.host.step(() => this.flush())
-  }
-
-  #enter(task: () => void): void {
-    if (this.#running) return task()
-    this.#inside(task)
-    this.flush()
-  }
-
-  #inside(task: () => void): void {
-    const outer = nesting.host
-    nesting.host = this
-    this.#running = true
-    try {
-      task()
-    } finally {
-      this.#running = false
-      nesting.host = outer
-    }
-  }
+export function describeHosted(operator: OperatorFunction<unknown, unknown>): Description {
+  return {
+    name: 'a plain RxJS operator',
+    role: 'pattern',
+    inner: [],
+    compile: (port, settings) => hostedMachine(port, settings as { shell: Shell }, operator),
+    operator,
+  } as Description
 }
 
-export function describeHosted(operator: OperatorFunction<unknown, unknown>): Description {
-  const compile = (site: Site): Machine<Instance> => {
-    const untraced = { ...site, trace: undefined }
-    const starts = new Deadlines<Instance>(untraced, 'deadline', (instance) => instance.flush())
-    return {
-      reportsWhenEmpty: false,
-      create(parent, time): Instance {
-        const instance = new Instance(parent, time, site, operator)
-        if (instance.hasOutcomes()) starts.set(instance, site.run.time, false, undefined)
-        return instance
+/** Whether a rule contains a plain RxJS operator, whose state can't be saved. */
+export function isHosted(rule: Description): boolean {
+  return partsWith<{ operator: unknown }>(rule, 'operator').length > 0
+}
+
+function hostedMachine(
+  port: Port,
+  settings: { readonly shell: Shell },
+  operator: OperatorFunction<unknown, unknown>,
+): Machine<Instance> {
+  const { present, out } = port
+  const { isOnEventTime, unfinished, step } = settings.shell
+  const matches = new WeakSet<object>()
+  const starts = new Deadlines<Instance>({ ...port, trace: undefined }, 'deadline', (instance) =>
+    instance.flush(),
+  )
+
+  function create(parent: Scope, start: number): Instance {
+    const input = new Subject<unknown>()
+    const outcomes: (() => void)[] = []
+    const hosting: Hosting = { mount, matches }
+    let isRunning = false
+    let closing: CloseReason = 'end'
+    let subscription: { unsubscribe(): void } | undefined
+
+    const instance: Instance = {
+      parent,
+      unit: parent.unit,
+      feed: (event) => enter(() => input.next(event)),
+      close(reason): void {
+        closing = reason
+        if (reason === 'discard') finish()
+        else enter(() => input.complete())
+        if (isOnEventTime && unfinished.has(finish)) notSynchronous()
       },
-      onEvent: (instance, event) => instance.feed(event),
-      close: (instance, reason) => instance.close(reason),
-      isIdle: () => false,
+      flush(): void {
+        for (const outcome of outcomes.splice(0)) if (unfinished.has(finish)) outcome()
+      },
     }
+
+    function finish(): void {
+      unfinished.delete(finish)
+      subscription?.unsubscribe()
+    }
+
+    function inside(task: () => void): void {
+      const outer = stack.hosting
+      stack.hosting = hosting
+      isRunning = true
+      try {
+        task()
+      } finally {
+        isRunning = false
+        stack.hosting = outer
+      }
+    }
+
+    function enter(task: () => void): void {
+      if (isRunning) return task()
+      inside(task)
+      instance.flush()
+    }
+
+    function note(outcome: () => void): void {
+      outcomes.push(outcome)
+      if (!isRunning) step(() => instance.flush())
+    }
+
+    function emit(value: unknown): void {
+      const { time, now } = present
+      const stamp = matches.delete(value as object)
+        ? (value as Stamp)
+        : { events: {}, start, end: time, time, detectedAt: now }
+      out.emit(parent, value, stamp)
+    }
+
+    function mount(
+      rule: Description,
+      source: Observable<unknown>,
+      subscriber: Subscriber<unknown>,
+    ) {
+      if (!isOnEventTime || layerWith(rule, 'clock')) return false
+      if (partsWith<Watcher>(rule, 'watch').length > 0) {
+        refuse(`Move explain and monitor out of the plain operator.`)
+      }
+      const outputs: unknown[] = []
+      const collect = (_: unknown, value: unknown, stamp: Stamp): void => {
+        if (value === stamp) matches.add(stamp)
+        outputs.push(value)
+      }
+      const settle = (): void =>
+        enter(() => outputs.splice(0).forEach((value) => subscriber.next(value)))
+      const { limits } = settingsOf<{ limits?: Limits<unknown> }>(rule)
+      const budget = limits ? new Budget(limits, port) : port.budget
+      const machine = compile(rule, through({ ...port, budget }, collect, settle), settings)
+      let state: Scope | undefined = machine.create(instance, present.time)
+      const close = (reason: CloseReason): void => {
+        if (state) machine.close(state, reason, present.time, undefined)
+        state = undefined
+      }
+      const run = (task: () => void): void => {
+        if (!isRunning) notSynchronous()
+        task()
+        settle()
+      }
+      subscriber.add(() => close('discard'))
+      source
+        .pipe(
+          tap({
+            next: (event) => run(() => state && machine.onEvent(state, event, present.time)),
+            complete: () => run(() => close(closing)),
+          }),
+          ignoreElements(),
+        )
+        .subscribe(subscriber)
+      return true
+    }
+
+    // Between events the event clock has no time to give.
+    const isBetweenEvents = (): boolean => isOnEventTime && !isRunning
+    const events = new Observable((subscriber) => {
+      // A pattern that starts between events has found no host, and so not the event clock.
+      if (stack.isOnWallTime && isBetweenEvents()) notSynchronous()
+      return input.subscribe(subscriber)
+    })
+    unfinished.add(finish)
+    inside(() => {
+      subscription = operator(events).subscribe({
+        next: (value) => note(isBetweenEvents() ? notSynchronous : () => emit(value)),
+        error: (error: unknown) =>
+          note(() => {
+            throw error
+          }),
+        complete: () => note(finish),
+      })
+    })
+    // What the operator did on subscription must wait, because `create` may not emit.
+    if (outcomes.length > 0) starts.set(instance, present.time, false, undefined)
+    return instance
   }
-  return describePattern('a plain RxJS operator', undefined, compile, { hosted: true })
+
+  // It has no `save` or `load`: a rule with a plain operator is refused before either is needed.
+  return {
+    reportsWhenEmpty: false,
+    create,
+    onEvent: (instance, event) => instance.feed(event),
+    close: (instance, reason) => instance.close(reason),
+    isIdle: () => false,
+  } satisfies Omit<Machine<Instance>, 'save' | 'load'> as unknown as Machine<Instance>
 }

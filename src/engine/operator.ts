@@ -1,10 +1,20 @@
 import { Observable, type OperatorFunction, type Subscriber } from 'rxjs'
-import type { Description } from './description.js'
+import {
+  checkPolicies,
+  compile,
+  type Definition,
+  type Description,
+  layerWith,
+  partsWith,
+  type Role,
+  type Settings,
+} from './description.js'
 import { refuse } from './errors.js'
-import { describeHosted, nesting, nestedMatches } from './hosted.js'
-import type { Machine, Site } from './machine.js'
+import { currentHosting, describeHosted } from './hosted.js'
+import type { Machine } from './machine.js'
 import type { Annotated } from './match.js'
-import { toFunction } from './options.js'
+import { frozen, toFunction } from './options.js'
+import type { Port } from './port.js'
 import { Session } from './session.js'
 
 /** A higher-order operator: it turns a rule that emits `A` into one that emits `B`. */
@@ -23,23 +33,34 @@ export type Context<E, Field> = <A, Event extends E = E>(
   rule: Rule<Event, E, A>,
 ) => OperatorFunction<Event, Annotated<A, Field>>
 
-const descriptions = new WeakMap<object, Description>()
+/** An operator that starts the sessions of the whole rule itself. */
+export interface Driver {
+  drive(rule: Description, source: Observable<unknown>): Observable<unknown>
+}
+
+/** A registered symbol, so that every copy of the library in a program can read the description. */
+const DESCRIPTION = Symbol.for('rxjs-cep.description')
+
+type Described = { [DESCRIPTION]?: Description }
 
 /** Turns a description into an operator that carries it. */
 export function toOperator<E, A>(description: Description): OperatorFunction<E, A> {
-  const operator: OperatorFunction<E, A> = (source) => {
-    description.check?.(description.settings, true)
-    if (description.drive) return description.drive(description, source) as Observable<A>
+  const operator: OperatorFunction<E, A> & Described = (source) => {
+    checkPolicies(description, true)
+    const [driver] = partsWith<Driver>(description, 'drive')
+    if (driver) return driver.drive(description, source) as Observable<A>
     return new Observable<A>((subscriber) => {
-      const host = nesting.host
-      if (host?.mount(description, source, subscriber as Subscriber<unknown>)) return
-      new Session(description, subscriber, (value, stamp) => {
-        if (host && value === stamp) nestedMatches.add(stamp)
-        subscriber.next(value as A)
+      const hosting = currentHosting()
+      if (hosting?.mount(description, source, subscriber as Subscriber<unknown>)) return
+      new Session(description, subscriber, {
+        emit(value, stamp): void {
+          if (hosting && value === stamp) hosting.matches.add(stamp)
+          subscriber.next(value as A)
+        },
       }).listen(source)
     })
   }
-  descriptions.set(operator, description)
+  operator[DESCRIPTION] = Object.freeze(description)
   return operator
 }
 
@@ -49,49 +70,53 @@ export function describe(operator: unknown, user: string): Description {
     refuse(`${user} takes a rule, not a stream. Put contexts and policies in detect(pattern, …).`)
   }
   const rule = toFunction(operator, `${user}: the rule`) as OperatorFunction<unknown, unknown>
-  return descriptions.get(rule) ?? describeHosted(rule)
+  return (rule as Described)[DESCRIPTION] ?? describeHosted(rule)
 }
 
 /** As `describe`, for an operator that must come inside the clock. */
 export function describeUnclocked(operator: unknown, user: string): Description {
   const description = describe(operator, user)
-  if (description.drive) refuse(`${user} comes after checkpoint. Move checkpoint to the end.`)
-  if (description.clock) refuse(`${user} comes after eventTime. Move eventTime to the end.`)
+  const { name } = layerWith(description, 'driver') ?? layerWith(description, 'clock') ?? {}
+  if (name) refuse(`${user} comes after ${name}. Move ${name} to the end.`)
   return description
 }
 
+/** Makes a pattern. `features` are further members of its description, such as `policies`. */
+export function pattern<E, A>(
+  definition: Definition,
+  compile: Description['compile'],
+  features?: object,
+): OperatorFunction<E, A> {
+  return toOperator({ ...frozen(definition), role: 'pattern', inner: [], compile, ...features })
+}
+
+/** Compiles an operator around `rule`, which it compiles itself, at a port with its own outlet. */
+export type CompileAround = (port: Port, settings: Settings, rule: Description) => Machine
+
+/** For an operator that has no machine of its own. */
+export const unwrapped: CompileAround = (port, settings, rule) => compile(rule, port, settings)
+
 /**
- * Makes a higher-order operator. `change` is given the description of the rule inside, may refuse
- * it, and returns what differs in the result.
+ * Makes a higher-order operator. `apply` is given the description of the rule inside, may refuse
+ * it, and may return further members for the new description.
  */
 export function wrapper(
-  name: string,
-  options: unknown,
-  change: (inner: Description) => Partial<Description>,
+  role: Role,
+  definition: Definition,
+  compileAround: CompileAround,
+  apply?: (rule: Description) => object | void,
 ): <E, B>(rule: unknown) => OperatorFunction<E, B> {
-  return (rule) => {
-    const inner = describeUnclocked(rule, name)
-    return toOperator({ ...inner, name, options, inner: [inner], ...change(inner) })
+  const own = frozen(definition)
+  return (operator) => {
+    const rule = describeUnclocked(operator, own.name)
+    // Settings may still follow a filter or another setting.
+    if (role !== 'setting' && role !== 'filter') checkPolicies(rule, true)
+    return toOperator({
+      ...own,
+      role,
+      inner: [rule],
+      compile: (port, settings, [inner]) => compileAround(port, settings, inner!),
+      ...apply?.(rule),
+    })
   }
-}
-
-/** The traits of a rule whose pattern no later policy can reach. */
-export function sealed(inner: Description): Partial<Description> {
-  inner.check?.(inner.settings, true)
-  return { policies: undefined, check: undefined }
-}
-
-/** Makes a context. `compile` compiles `inner` itself, at a site with its own outlet. */
-export function context<E, Field>(
-  name: string,
-  options: unknown,
-  compile: (site: Site, inner: Description) => Machine,
-  traits: (inner: Description) => Partial<Description>,
-): Context<E, Field> {
-  return wrapper(name, options, (inner) => ({
-    ...sealed(inner),
-    context: inner.context ?? name,
-    compile: (site) => compile(site, inner),
-    ...traits(inner),
-  }))
 }

@@ -27,3 +27,16 @@ export function toFunction<F>(value: F, option: string): F {
     ? value
     : refuse(`${option} is ${show(value)}. Pass a function.`)
 }
+
+/** As `toFunction`, for an option that may be left out. */
+export function toOptionalFunction<F>(value: F, option: string): F {
+  return value === undefined ? value : toFunction(value, option)
+}
+
+/** A deep copy of the arrays and plain objects in a value, which nobody can change afterwards. */
+export function frozen<T>(value: T): T {
+  if (Array.isArray(value)) return Object.freeze(value.map(frozen)) as T
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value
+  const fields = Object.entries(value).map(([name, field]) => [name, frozen(field)])
+  return Object.freeze(Object.fromEntries(fields)) as T
+}

@@ -1,110 +1,94 @@
-import { Budget } from './budget.js'
-import { type Deadlines, INCLUSIVE_RANK, type Timer } from './deadlines.js'
-import { type Description, followed } from './description.js'
+import { Budget, type Limits } from './budget.js'
+import { compile, type Description, partsWith, type Settings, settingsOf } from './description.js'
 import type { Machine } from './machine.js'
 import type { Stamp } from './match.js'
-import { TimeQueue } from './time-queue.js'
-import type { Scope, Trace } from './trace.js'
+import type { Port } from './port.js'
+import { Scheduler } from './scheduler.js'
+import type { Scope, Unit } from './scope.js'
+import type { Trace } from './trace.js'
 
 /** What a run needs from the outside. */
-export interface Host {
-  emit(value: unknown, stamp: Stamp): void
-  /** Runs a task as a step of its own, for what happens between events. */
-  step(task: () => void): void
+export interface Host extends Partial<Pick<Port, 'onSetAside' | 'onChange'>> {
+  emit(this: void, value: unknown, stamp: Stamp): void
+}
+
+/** An operator that covers the whole rule, wherever in it it stands. */
+export interface Watcher {
+  /** Called with each run before it is compiled, to trace or count it. */
+  watch(this: void, run: Run): void
+}
+
+/** An operator that wraps the whole rule, and each rule of a network or chain, wherever it stands. */
+export interface Recorder {
+  record(this: void, rule: Description, name?: string): Description
 }
 
 /**
- * One subscription's machines and their timer queue. A clock drives it with events in time order,
- * and before each it meets every deadline that is due.
+ * One subscription's machines. A clock drives it with events in time order, and before each it
+ * meets every deadline that is due.
  */
-export class Run {
-  /** The clock, which becomes `detectedAt`. */
-  now = -Infinity
-  /** The time of the event or deadline being handled; never after `now`. */
-  time = -Infinity
+export class Run extends Scheduler {
+  /** The unit of all state outside any key. */
+  readonly root: Unit
   /** Undefined until the run begins. */
   state: Scope | undefined
-  readonly timers: TimeQueue<Timer> = new TimeQueue()
-  /** How many of `timers` are not cancelled. */
-  pending = 0
-  /** Numbers deadlines in order of creation. */
-  order = 0
-  /** The deadline being met, if any. */
-  current: Timer | undefined
-  /** Set while deadlines are run out at the end, when recurring ones must not recur. */
-  expiring = false
-  /** Set once nobody listens. */
-  stopped = false
-
+  /** Set while its state is being loaded, when nothing that happens is news. */
+  isLoading = false
   received = 0
   emitted = 0
   late = 0
   trace: Trace | undefined
-  /** Called when the subscription ends, however it ends. */
+  /** Called when the run stops, however it does. */
   readonly cleanups: Set<() => void> = new Set()
-  /** Each empties a cache that lies within the state, and is not worth saving. */
-  readonly caches: (() => void)[] = []
-  /** Plain operators that have yet to complete; the output waits for them. */
-  unfinished = 0
-
-  /** These two are in order of compilation, which is the same for every run of a rule. */
-  readonly owners: Deadlines<Scope, unknown>[] = []
-  readonly budgets: Budget[] = []
-  /** By name, what is known about events apart from them. A checkpoint saves it for those it holds. */
-  readonly tables: Map<string, WeakMap<object, unknown>> = new Map()
-  readonly compiled: boolean = false
+  readonly port: Port
   readonly machine: Machine
-  /** No deadline is earlier than this. */
-  #due = Infinity
 
   constructor(
     readonly description: Description,
-    readonly host: Host,
+    { emit, onSetAside, onChange }: Host,
+    settings: Settings = {},
   ) {
-    for (const attach of description.attachments) attach(this)
-    const { trace } = this
-    const { settings } = description
-    const emit = (scope: Scope | undefined, output: unknown, match: Stamp): void => {
-      this.emitted++
-      trace?.(scope, { kind: 'emitted', output, match })
-      host.emit(output, match)
+    super()
+    const root = { parent: undefined, unit: undefined as unknown as Unit, events: 0 }
+    this.root = root.unit = root
+    for (const watch of new Set(partsWith<Watcher>(description, 'watch').map((one) => one.watch))) {
+      watch(this)
     }
-    const budget = new Budget(settings.limits, trace)
-    this.budgets.push(budget)
-    const out = { emit, settle(): void {} }
-    this.machine = followed(description).compile({
-      run: this,
-      out,
-      settings,
-      budget,
+    const { trace } = this
+    const { limits } = settingsOf<{ limits?: Limits<unknown> }>(description)
+    this.port = {
+      present: this,
+      out: {
+        emit: (scope, output, match) => {
+          this.emitted++
+          trace?.(scope, { kind: 'emitted', output, match })
+          emit(output, match)
+        },
+        settle() {},
+      },
+      agenda: { scheduler: this, stage: 0 },
+      budget: new Budget(limits, { trace, onSetAside }),
       trace,
-      stage: 0,
-    })
-    this.compiled = true
+      onSetAside,
+      onChange,
+    }
+    const recorders = new Set(partsWith<Recorder>(description, 'record').map((one) => one.record))
+    const recorded = [...recorders].reduce((rule, record) => record(rule), description)
+    this.machine = compile(recorded, this.port, settings)
   }
 
   begin(time: number): Scope {
-    return (this.state ??= this.machine.create(undefined, (this.time = time)))
+    return (this.state ??= this.machine.create(this.root, (this.time = time)))
   }
 
   deliver(event: unknown, time: number): void {
     const state = this.state ?? this.begin(time)
-    this.advance(time, false)
+    if (time >= this.due) this.advance(time, false)
     this.time = time
     this.trace?.(undefined, { kind: 'received', event })
     this.machine.onEvent(state, event, time)
     // What the event made due at once must not wait for the next one.
-    this.advance(time, false)
-  }
-
-  /** Meets the deadlines up to `time`; inclusive ones at `time` only if it has `passed`. */
-  advance(time: number, passed: boolean): void {
-    while (time >= this.#due && !this.stopped) {
-      const timer = this.next()
-      if (!timer || timer.at > time) return
-      if (timer.at === time && timer.rank >= INCLUSIVE_RANK && !passed) return
-      this.#meet(timer)
-    }
+    if (time >= this.due) this.advance(time, false)
   }
 
   /** Ends the run at `time`, or, to `expire`, after every deadline that is still pending. */
@@ -112,51 +96,13 @@ export class Run {
     if (!this.state) return
     this.advance(time, true)
     this.time = time
-    this.expiring = expire
+    this.isExpiring = expire
     this.runOut()
-    this.machine.close(this.state, expire ? 'window' : 'end', this.time)
+    this.machine.close(this.state, expire ? 'window' : 'end', this.time, undefined)
   }
 
-  /** At the end of input, meets what is due or, while expiring, all but upkeep. */
-  runOut(): void {
-    this.advance(this.time, true)
-    for (let timer; this.expiring && !this.stopped && (timer = this.next());) {
-      if (timer.owner.role === 'upkeep') this.unschedule(timer)
-      else this.#meet(timer)
-    }
-  }
-
-  /** The earliest pending deadline. */
-  next(): Timer | undefined {
-    let timer
-    while ((timer = this.timers.peek()) && !timer.state) this.timers.shift(timer)
-    this.#due = timer ? timer.at : Infinity
-    return timer
-  }
-
-  schedule(timer: Timer): void {
-    this.pending++
-    this.timers.push(timer)
-    if (timer.at < this.#due) this.#due = timer.at
-  }
-
-  unschedule(timer: Timer): void {
-    timer.state = undefined
-    // Cancelled timers stay queued until they outnumber the others, so cancelling is cheap.
-    if (this.timers.size > 4 * --this.pending + 256) {
-      this.timers.reset(this.timers.items().filter((other) => other.state))
-    }
-  }
-
-  #meet(timer: Timer): void {
-    const state = timer.state!
-    timer.state = undefined
-    this.pending--
-    this.timers.shift(timer)
-    if (timer.at > this.time) this.time = timer.at
-    if (timer.at > this.now) this.now = timer.at
-    this.current = timer
-    timer.owner.meet(state, timer)
-    this.current = undefined
+  stop(): void {
+    this.isStopped = true
+    for (const cleanup of this.cleanups) cleanup()
   }
 }

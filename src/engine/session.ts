@@ -1,13 +1,15 @@
 import { asyncScheduler, Observable, type Subscriber, type Subscription } from 'rxjs'
-import { type Clock, processingClock, Wall } from './clock.js'
-import type { Description } from './description.js'
+import { type Clock, createClock, Wall } from './clock.js'
+import { type Description, layerWith } from './description.js'
 import { LONGEST_TIMER } from './duration.js'
-import { nesting } from './hosted.js'
-import type { Stamp } from './match.js'
-import { Run } from './run.js'
+import { type Shell, subscribeOnWallTime } from './hosted.js'
+import { type Host, Run } from './run.js'
 
-/** Host timers may fire this much early, which is not the system clock stepping back. */
-const TIMER_SLACK = 4
+/** The system clock may lag the host's timers by this much, as coarse clocks do, without having been set back. */
+const CLOCK_SLACK = 250
+
+/** Host timers stand still while the machine sleeps, so the system clock is looked at this often. */
+const LONGEST_WAIT = 1000
 
 /**
  * Joins one run to RxJS: its source, its subscriber and its one host timer. All work is done in
@@ -15,90 +17,113 @@ const TIMER_SLACK = 4
  */
 export class Session {
   readonly wall: Wall = new Wall(() => asyncScheduler.now())
-  readonly run: Run
-  readonly clock: Clock
+  run!: Run
+  clock!: Clock
   /** Called whenever the work is done and the state is whole. */
   onRest: (() => void) | undefined
+  /** While false the state is whole: no step is under way, and none has failed. */
+  isBusy = false
   readonly #subscriber: Subscriber<never>
-  #waiting: (() => void)[] = []
-  #busy = false
-  #ended = false
+  readonly #waiting: (() => void)[] = []
+  /** Each ends a plain operator that has yet to complete. The output waits for them. */
+  readonly #unfinished = new Set<() => void>()
+  #hasEnded = false
   #alarm: Subscription | undefined
   #alarmAt = Infinity
+  /** The wall time that has come, to judge by the host's timers. */
+  #timed = -Infinity
 
-  constructor(
-    description: Description,
-    subscriber: Subscriber<never>,
-    emit: (value: unknown, stamp: Stamp) => void,
-  ) {
+  constructor(description: Description, subscriber: Subscriber<never>, host: Host) {
     this.#subscriber = subscriber
-    const step = (task: () => void): void => this.#stepNow(task)
-    const run = (this.run = new Run(description, { emit, step }))
-    this.clock = (description.clock ?? processingClock)(run, this.wall)
+    this.open(description, host)
     subscriber.add(() => {
-      run.stopped = true
       this.#alarm?.unsubscribe()
-      for (const cleanup of run.cleanups) cleanup()
+      this.run.stop()
+      for (const finish of this.#unfinished) finish()
     })
   }
 
-  /** Whether the state is whole: no step is under way, and none has failed. */
-  get resting(): boolean {
-    return !this.#busy
+  /** Makes a run of the rule, which takes the events from now on. */
+  open(description: Description, host: Host): void {
+    const shell: Shell = {
+      isOnEventTime: !!layerWith(description, 'clock'),
+      unfinished: this.#unfinished,
+      step: (task) => this.#stepNow(task),
+    }
+    this.run = new Run(description, host, { shell })
+    this.clock = createClock(this.run, this.wall)
   }
 
   listen(source: Observable<unknown>): void {
-    const { clock, run } = this
     const subscriber = this.#subscriber
-    const receive = (event: unknown): void => {
-      run.received++
-      clock.receive(event)
-    }
-    this.step(() => clock.start(), undefined)
+    this.step(() => this.clock.start())
     if (subscriber.closed) return
     // The link is made first, so that a synchronous source stops when the subscriber does.
     const fed = new Observable((input) => {
       subscriber.add(input)
       source.subscribe(input)
     })
-    const outer = nesting.onWallTime
-    nesting.onWallTime = !run.description.clock
-    fed.subscribe({
-      next: (event) => this.step(receive, event),
-      error: (error: unknown) => this.#stepNow(() => subscriber.error(error)),
-      complete: () =>
-        this.step(() => {
-          clock.end()
-          this.#ended = true
-        }, undefined),
-    })
-    nesting.onWallTime = outer
+    subscribeOnWallTime(!layerWith(this.run.description, 'clock'), () =>
+      fed.subscribe({
+        next: (event) => this.#receive(event),
+        error: (error: unknown) => this.#stepNow(() => subscriber.error(error)),
+        complete: () =>
+          this.step(() => {
+            this.clock.end()
+            this.#hasEnded = true
+          }),
+      }),
+    )
   }
 
-  step<T>(task: (input: T) => void, input: T): void {
-    const { run } = this
-    if (run.stopped) return
-    if (this.#busy) return this.#defer(task, input)
-    this.#busy = true
+  step(task: () => void): void {
+    if (this.run.isStopped) return
+    this.#waiting.push(task)
+    if (this.isBusy) return
+    this.isBusy = true
     try {
-      task(input)
-      do {
-        while (this.#waiting.length > 0) {
-          for (const next of this.#waiting.splice(0)) if (!run.stopped) next()
-        }
-        if (run.stopped) return
-        this.onRest?.()
-      } while (this.#waiting.length > 0)
-      this.#busy = false
-      if (this.#ended && run.unfinished === 0) this.#subscriber.complete()
-      else this.#setAlarm(this.clock.wakeAt())
+      this.#finishStep()
     } catch (error) {
       this.#subscriber.error(error)
     }
   }
 
-  #defer<T>(task: (input: T) => void, input: T): void {
-    this.#waiting.push(() => task(input))
+  /** The step of an event. It is spelt out, and makes no closure, because it runs so often. */
+  #receive(event: unknown): void {
+    if (this.isBusy || this.run.isStopped) return this.#defer(event)
+    this.isBusy = true
+    try {
+      this.run.received++
+      this.clock.receive(event)
+      if (this.#waiting.length > 0 || this.onRest !== undefined) return this.#finishStep()
+      this.isBusy = false
+      const at = this.clock.wakeAt()
+      if (at !== this.#alarmAt) this.#setAlarm(at)
+    } catch (error) {
+      this.#subscriber.error(error)
+    }
+  }
+
+  #defer(event: unknown): void {
+    this.step(() => {
+      this.run.received++
+      this.clock.receive(event)
+    })
+  }
+
+  /** Does the work that waits, and then rests. */
+  #finishStep(): void {
+    const waiting = this.#waiting
+    do {
+      while (waiting.length > 0) {
+        for (const task of waiting.splice(0)) if (!this.run.isStopped) task()
+      }
+      if (this.run.isStopped) return
+      this.onRest?.()
+    } while (waiting.length > 0)
+    this.isBusy = false
+    if (this.#hasEnded && this.#unfinished.size === 0) this.#subscriber.complete()
+    else this.#setAlarm(this.clock.wakeAt())
   }
 
   /** A step at the present wall time, after whatever is overdue. */
@@ -106,23 +131,30 @@ export class Session {
     this.step(() => {
       this.clock.catchUp()
       task?.()
-    }, undefined)
+    })
   }
 
   #setAlarm(at: number): void {
     // An alarm that is too early is left: waking for nothing is cheaper than resetting per event.
-    if (at === Infinity ? !this.#alarm : at >= this.#alarmAt) return
+    if (at < Infinity && at >= this.#alarmAt) return
     this.#alarm?.unsubscribe()
-    this.#alarm = undefined
     this.#alarmAt = at
-    if (at === Infinity || this.run.stopped) return
+    if (at === Infinity || this.run.isStopped) return
     const { wall } = this
     const now = wall.now()
-    const wait = Math.min(Math.max(Math.ceil(at - now), 0), LONGEST_TIMER)
+    // A virtual clock never sleeps, and a test of 28 days must not take a step for each second.
+    const isVirtual = Math.abs(asyncScheduler.now() - Date.now()) > LONGEST_WAIT
+    const wait = Math.min(
+      Math.max(Math.ceil(at - now), 0),
+      isVirtual ? LONGEST_TIMER : LONGEST_WAIT,
+    )
+    const timed = Math.max(now, this.#timed) + wait
     this.#alarm = asyncScheduler.schedule(() => {
+      this.#timed = timed
       this.#setAlarm(Infinity)
-      if (wall.now() < now + wait - TIMER_SLACK) wall.reached = now + wait
-      this.#stepNow()
+      if (wall.now() < timed - CLOCK_SLACK) wall.reached = timed
+      if (wall.reached < at) this.#setAlarm(at)
+      else this.#stepNow()
     }, wait)
   }
 }

@@ -3,6 +3,8 @@ export interface Timed {
   readonly at: number
   readonly rank: number
   readonly order: number
+  /** The queue's own link to the item after this one. */
+  later: this | undefined
 }
 
 function precedes(a: Timed, b: Timed): boolean {
@@ -10,73 +12,76 @@ function precedes(a: Timed, b: Timed): boolean {
 }
 
 /**
- * A priority queue for items that mostly come in order. Those cost a constant time in a list;
- * only the others go through a heap.
+ * A priority queue for items that mostly come in order, as deadlines of one duration do. Those cost
+ * a constant time in a linked list; only the others go through a heap.
  */
 export class TimeQueue<T extends Timed> {
   size = 0
-  #list: (T | undefined)[] = []
-  #head = 0
+  #first: T | undefined
+  #last: T | undefined
   #heap: T[] = []
 
   push(item: T): void {
     this.size++
-    const list = this.#list
-    if (this.#head === list.length || precedes(list[list.length - 1]!, item)) {
-      list.push(item)
-      return
-    }
-    const heap = this.#heap
-    let index = heap.length
-    while (index > 0) {
-      const parent = (index - 1) >> 1
-      if (precedes(heap[parent]!, item)) break
-      heap[index] = heap[parent]!
-      index = parent
-    }
-    heap[index] = item
+    const last = this.#last
+    if (last === undefined) this.#first = this.#last = item
+    else if (precedes(last, item)) this.#last = last.later = item
+    else this.#siftUp(item)
   }
 
   peek(): T | undefined {
-    const listed = this.#head < this.#list.length ? this.#list[this.#head] : undefined
+    const listed = this.#first
     if (this.#heap.length === 0) return listed
     const top = this.#heap[0]!
-    return listed && precedes(listed, top) ? listed : top
+    return listed !== undefined && precedes(listed, top) ? listed : top
   }
 
   /** Removes `first`, which `peek` just gave. */
   shift(first: T): void {
     this.size--
-    const heap = this.#heap
-    if (heap.length === 0 || heap[0] !== first) {
-      this.#list[this.#head++] = undefined
-      if (this.#head > 64 && this.#head * 2 > this.#list.length) {
-        this.#list = this.#list.slice(this.#head)
-        this.#head = 0
-      }
-      return
-    }
-    const last = heap.pop()!
-    if (last === first) return
-    let index = 0
-    for (let child = 1; child < heap.length; child = 2 * index + 1) {
-      if (child + 1 < heap.length && precedes(heap[child + 1]!, heap[child]!)) child++
-      if (precedes(last, heap[child]!)) break
-      heap[index] = heap[child]!
-      index = child
-    }
-    heap[index] = last
+    if (first !== this.#first) return this.#siftDown(this.#heap.pop()!)
+    if ((this.#first = first.later) === undefined) this.#last = undefined
+    first.later = undefined
   }
 
   /** Every item, in no particular order. */
   items(): T[] {
-    return (this.#list.slice(this.#head) as T[]).concat(this.#heap)
+    const items = []
+    for (let item = this.#first; item; item = item.later) items.push(item)
+    return items.concat(this.#heap)
   }
 
   reset(items: readonly T[]): void {
-    this.size = this.#head = 0
-    this.#list = []
+    this.size = 0
+    this.#first = this.#last = undefined
     this.#heap = []
+    for (const item of items) item.later = undefined
     for (const item of items) this.push(item)
+  }
+
+  #siftUp(item: T): void {
+    const heap = this.#heap
+    let index = heap.length
+    for (
+      let parent;
+      index > 0 && precedes(item, heap[(parent = (index - 1) >> 1)]!);
+      index = parent
+    ) {
+      heap[index] = heap[parent]!
+    }
+    heap[index] = item
+  }
+
+  /** Puts `item` in the place of the top of the heap. */
+  #siftDown(item: T): void {
+    const heap = this.#heap
+    let index = 0
+    for (let child = 1; child < heap.length; child = 2 * index + 1) {
+      if (child + 1 < heap.length && precedes(heap[child + 1]!, heap[child]!)) child++
+      if (precedes(item, heap[child]!)) break
+      heap[index] = heap[child]!
+      index = child
+    }
+    if (heap.length > 0) heap[index] = item
   }
 }

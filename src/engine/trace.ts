@@ -1,3 +1,5 @@
+import type { Scope } from './scope.js'
+
 /** One decision of a rule, as the machine that made it reports it. */
 export type Note<E = unknown> =
   /** The clock hands the event to the rule; the notes that follow are about it. */
@@ -29,11 +31,6 @@ export type Note<E = unknown> =
   /** The rule emits `output`; `match` is what it was made from. */
   | { kind: 'emitted'; output: unknown; match: unknown }
   | { kind: 'suppressed'; match: unknown; policy: string }
-
-/** The state of one instance of a machine, or a context's record of one key or window. */
-export interface Scope {
-  readonly parent: Scope | undefined
-}
 
 /** Call it as `trace?.(…)`, so that an untraced rule builds no notes. */
 export type Trace = (scope: Scope | undefined, note: Note, rule?: string) => void

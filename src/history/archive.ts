@@ -1,4 +1,4 @@
-import { identify } from '../contexts/key.js'
+import { identify } from '../engine/key.js'
 import { CepError, show } from '../engine/errors.js'
 import { Series } from './series.js'
 

@@ -1,5 +1,5 @@
 import { asyncScheduler, defer, type Observable } from 'rxjs'
-import { identify } from '../contexts/key.js'
+import { identify } from '../engine/key.js'
 import { type Duration, toInstant, toMs } from '../engine/duration.js'
 import { refuse, show } from '../engine/errors.js'
 import type { Fitting } from '../engine/operand.js'

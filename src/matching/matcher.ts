@@ -1,13 +1,16 @@
-/** The machine of `sequence` and `conjunction`: when rounds run, and what follows from them. */
+/** The general machine of `sequence` and `conjunction`: when rounds run, and what follows from them. */
 import { Deadlines } from '../engine/deadlines.js'
-import { type Machine, report, type Site } from '../engine/machine.js'
-import { typesOf } from '../engine/operand.js'
-import { type Pattern, compile } from './plan.js'
-import { after, FIRST_SWEEP, NEVER, remove, type Slot, slotsOf } from './queue.js'
-import { type Mode, Search } from './search.js'
-import { isPlain, type ShortcutFor } from './shortcut.js'
-import { type State, Store } from './store.js'
+import { isOver } from '../engine/duration.js'
+import type { Machine } from '../engine/machine.js'
+import { type Port, report } from '../engine/port.js'
+import type { Scope } from '../engine/scope.js'
+import type { PatternSettings } from '../engine/settings.js'
 import { EXHAUSTED } from './partial-match.js'
+import type { CompiledPattern } from './plan.js'
+import { after, FIRST_SWEEP, NEVER, remove, type Slot, slotsOf } from './queue.js'
+import { type MatcherForm, type SlotForm, toForm } from './saved-form.js'
+import { type Mode, Search } from './search.js'
+import { type State, Store } from './store.js'
 
 interface Found {
   readonly events: Record<string, unknown>
@@ -19,25 +22,22 @@ interface Found {
 /** `explain` names the events that selection passed over, as far as this many steps find them. */
 const TRACE_STEPS = 2000
 
-export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor): Machine<State> {
-  const { budget, trace } = site
-  const { consume } = site.settings
-  const compiled = compile(pattern, site.settings)
-  const { parts, stages, trailing, deferred, within, emit, canEndEarly } = compiled
+export function matcher(
+  port: Port,
+  settings: PatternSettings,
+  compiled: CompiledPattern,
+): Machine<State, MatcherForm> {
+  const { budget, trace } = port
+  const { consume } = settings
+  const { parts, stages, trailing, deferred, within, emit, canEndEarly, isStrict } = compiled
   const lastParts = stages.at(-1)!.parts
   const timeouts = emit !== 'matches'
   const uses = (consume as { uses?: number } | undefined)?.uses ?? 1
   const needsSlots = consume !== 'none' || timeouts || trace !== undefined
   const hasStepLimits = stages.some(({ timeLimits }) => timeLimits.some((span) => span !== within))
-  const isStrict = stages.some(({ entry, inner }) => entry.strict || inner.strict)
-  const timers = new Deadlines(site, trailing || timeouts ? 'deadline' : 'upkeep', onExpiry)
-  const store = new Store(site, compiled, timers)
+  const timers = new Deadlines(port, trailing || timeouts ? 'deadline' : 'upkeep', onExpiry)
+  const store = new Store(port, settings, compiled, timers)
   const search = new Search(compiled, store, accept)
-  const shortcut = isPlain(site, compiled)
-    ? shortcutFor({ site, plan: compiled, store, keep })
-    : undefined
-  const countsEvents = isStrict || compiled.guards.some(({ adjacent }) => adjacent)
-  const tests = [...parts, ...compiled.negations].map(({ test }) => test)
   const noQueues = [...parts, ...compiled.guards.filter(({ marks }) => !marks)].map(() => undefined)
   let found: Found[] = []
 
@@ -99,11 +99,11 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
     }
     if (emit !== 'timeouts') {
       const fields = timeouts ? { timedOut: false } : undefined
-      for (const { events, start } of matches) report(site, state, events, start, time, fields)
+      for (const { events, start } of matches) report(port, state, events, start, time, fields)
     }
     if (needsSlots) for (const match of matches) for (const slot of match.slots!) use(state, slot)
     if (consume === 'everything') store.clear(state, 'consumed')
-    state.probeAt = 0
+    state.nextProbeSeq = 0
     return true
   }
 
@@ -112,8 +112,8 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
     if (transient && consumed && ++bound.uses === uses) store.note(state, bound, 'consumed')
     const slot = transient ? store.held : bound
     if (!slot) return
-    if (!slot.twins) countUse(state, slot, consumed)
-    else for (const copy of slot.twins) countUse(state, copy, consumed)
+    if (!slot.copies) countUse(state, slot, consumed)
+    else for (const copy of slot.copies) countUse(state, copy, consumed)
   }
 
   function countUse(state: State, slot: Slot, consumed: boolean): void {
@@ -131,8 +131,8 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
   }
 
   function timeOut(state: State, { events, start, slots }: Found, time: number): void {
-    for (const slot of slots!) for (const copy of slot.twins ?? [slot]) copy.reported = true
-    report(site, state, events, start, time, { timedOut: true })
+    for (const slot of slots!) for (const copy of slot.copies ?? [slot]) copy.reported = true
+    report(port, state, events, start, time, { timedOut: true })
   }
 
   /** Reports the beginnings that could be completed just before this instant, and now can't. */
@@ -146,8 +146,8 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
     for (const [index, slot] of firsts.entries()) {
       // A complete candidate that only waits out a trailing `not` has no beginning to report.
       if (!before[index] || slot.reported) continue
-      const isOver = !trailing && search.hasExpired(within, slot)
-      if (isOver || isDead(slot)) timeOut(state, before[index], time)
+      const hasExpired = !trailing && search.hasExpired(within, slot)
+      if (hasExpired || isDead(slot)) timeOut(state, before[index], time)
     }
   }
 
@@ -158,11 +158,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
   }
 
   function onExpiry(state: State, time: number, slot: Slot): void {
-    if (shortcut) {
-      store.dropEvent(state, slot, time)
-      return shortcut.prune(state)
-    }
-    const span = parts[slot.queue]!.stage.timeLimits[slot.lapsed++]!
+    const span = parts[slot.queue]!.stage.timeLimits[slot.expiredLimits++]!
     if (deferred) return
     store.negates = false
     prepare(state, time, span.inclusive)
@@ -188,7 +184,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
   function prune(state: State, probe: boolean, fate: 'released' | number): void {
     let oldest: Slot | undefined
     let spent = 0
-    probe &&= state.seq >= state.probeAt
+    probe &&= state.seq >= state.nextProbeSeq
     limited(() => {
       while ((oldest = store.oldest(state))) {
         spent = search.steps
@@ -198,7 +194,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
       }
     })
     // A probe is costly on a long list, so after one of n steps the next n / 64 events skip it.
-    if (probe) state.probeAt = state.seq + ((search.steps - spent) >> 6)
+    if (probe) state.nextProbeSeq = state.seq + ((search.steps - spent) >> 6)
     store.dropGuards(state, oldest?.seq ?? NEVER)
   }
 
@@ -222,7 +218,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
    * later event can change that, and every round would test it again. The look is kept short.
    */
   function dropRefused(state: State, held: Slot): void {
-    const slots = held.twins ?? [held]
+    const slots = held.copies ?? [held]
     for (const slot of slots) {
       const part = parts[slot.queue]
       if (!part?.stage.element.where || part.stage.element.kind === 'all') continue
@@ -246,13 +242,16 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
     if (canEndEarly && !deferred) sweep(state, slot)
   }
 
+  function create(parent: Scope): State {
+    return { parent, unit: parent.unit, seq: 0, size: 0, queues: noQueues.slice(), nextProbeSeq: 0 }
+  }
+
   return {
     reportsWhenEmpty: false,
-    reusable: true,
-    types: trace || countsEvents ? undefined : typesOf(tests),
-    create: (parent) => ({ parent, seq: 0, size: 0, queues: noQueues.slice(), probeAt: 0 }),
+    isReusable: true,
+    types: trace ? undefined : compiled.types,
+    create,
     onEvent(state, event, time): void {
-      if (shortcut?.onEvent(state, event, time)) return
       store.admit(state, event, time)
       const { held, completes, guarded } = store
       if (!held && !completes && !guarded && !(isStrict && state.size > 0)) return
@@ -268,7 +267,7 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
             trace?.(state, { kind: 'unused', event, operand: name, reason: 'conditions' })
         }
       }
-      if (held?.twins) for (const copy of held.twins) keep(state, copy)
+      if (held?.copies) for (const copy of held.copies) keep(state, copy)
       else if (held) keep(state, held)
       if (!deferred && (matched || guarded || decides || isStrict))
         prune(state, canEndEarly, 'released')
@@ -280,5 +279,45 @@ export function matcher(site: Site, pattern: Pattern, shortcutFor: ShortcutFor):
       store.clear(state, undefined)
     },
     isIdle: (state) => state.size === 0,
+    save: (state, writer) =>
+      toForm(
+        state.seq,
+        state.queues
+          .flatMap(slotsOf)
+          .map((slot): SlotForm => [
+            writer.keep(slot.event),
+            slot.seq,
+            slot.time,
+            slot.queue,
+            slot.nextBy,
+            slot.timer?.order ?? 0,
+            slot.start,
+            slot.uses,
+            slot.reported,
+            slot.expiredLimits,
+          ]),
+      ),
+    load(parent, [latest, ...slots], reader): State {
+      const state = create(parent)
+      let slot: Slot | undefined
+      for (const [event, seq, time, queue, nextBy, order, start = time, ...rest] of slots) {
+        const copy = slot?.seq === seq ? slot : undefined
+        if (!copy) budget.restore(state.unit)
+        state.seq = seq
+        slot = store.add(state, queue, reader.take(event), time, copy)
+        slot.nextBy = nextBy
+        slot.start = start
+        ;[slot.uses = 0, slot.reported = false, slot.expiredLimits = 0] = rest
+        // The limits may have changed. One that is longer now has not run out, and `within` is yet to be met.
+        const limits = parts[queue]?.stage.timeLimits ?? []
+        const over = limits.filter(
+          (span) => (deferred || span !== within) && isOver(span, time, port.present.now),
+        )
+        slot.expiredLimits = Math.min(slot.expiredLimits, over.length)
+        store.arm(state, slot, order)
+      }
+      state.seq = latest
+      return state
+    },
   }
 }

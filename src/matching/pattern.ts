@@ -1,22 +1,22 @@
 /** Checks what the user wrote for a `sequence` or `conjunction`, and makes its operator. */
 import type { OperatorFunction } from 'rxjs'
-import { describePattern } from '../engine/description.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse, show } from '../engine/errors.js'
-import type { Settings } from '../engine/machine.js'
-import { fits, toTest } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
+import { fits, shapeOf, toTest } from '../engine/operand.js'
+import { pattern as toPattern } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
+import type { PatternSettings } from '../engine/settings.js'
 import { matcher } from './matcher.js'
 import {
   type Bindings,
+  compilePattern,
   type Condition,
   type Element,
   type Gap,
   isNegation,
   type Pattern,
 } from './plan.js'
-import type { ShortcutFor } from './shortcut.js'
+import { isPlain, type PlainMachine } from './plain/lists.js'
 
 export interface ElementOptions {
   readonly where?: ((event: unknown, earlier?: unknown) => boolean) | undefined
@@ -67,7 +67,9 @@ export function toElement(
   checkOptions(options, label, `where${OPTIONS[kind] ?? ''}`)
   const { gap = 'any', within = Infinity, optional, min = optional ? 0 : 1, follows } = options
   const { max = Infinity, inner = 'nearest', innerWithin = Infinity } = options
-  const entries = typeof operands === 'object' ? Object.entries(operands ?? {}) : []
+  const entries = Object.entries((typeof operands === 'object' && operands) || {}).map(
+    ([name, operand]) => [name, toTest(operand, `${label}: the operand ${name}`)] as const,
+  )
   if (entries.length === 0) refuse(`${label} got ${show(operands)}. Pass named operands.`)
   const until = options.until === undefined ? undefined : toTest(options.until, `${label}: until`)
   const given = options.where && toFunction(options.where, `${label}: where`)
@@ -83,8 +85,16 @@ export function toElement(
         : (event, bindings) => given(event, visible(bindings, before))
   return {
     kind,
-    operands: entries.map(([name, operand]) => {
-      const test = toTest(operand, `${label}: the operand ${name}`)
+    shape: {
+      [kind]: entries.map(([name, operand]) => [name, shapeOf(operand)]),
+      where: given,
+      gap,
+      isOptional: min === 0,
+      inner,
+      until: shapeOf(until),
+      follows,
+    },
+    operands: entries.map(([name, test]) => {
       const narrowed = (event: unknown): boolean =>
         fits(test, event) &&
         (until === undefined || !fits(until, event)) &&
@@ -106,12 +116,12 @@ export function toElement(
   }
 }
 
-/** `structure` is what the user wrote, which tells one rule from another. */
+/** `options` is all that the user wrote. */
 export function matching<E, A>(
   operator: string,
-  structure: unknown,
+  options: unknown,
   pattern: Pattern,
-  shortcut: ShortcutFor,
+  plainMachine: PlainMachine,
 ): OperatorFunction<E, A> {
   const steps = pattern.elements.filter((element) => !isNegation(element))
   const names = steps.flatMap(({ operands }) => operands.map(([name]) => name))
@@ -121,7 +131,7 @@ export function matching<E, A>(
     }
   }
 
-  function check({ select, consume, deferred }: Settings, final: boolean): void {
+  function check({ select, consume, deferred }: PatternSettings, final: boolean): void {
     for (const [name, selector] of Object.entries(typeof select === 'object' ? select : {})) {
       oneOf(name, 'select: an operand', names)
       if (steps.some(({ kind, operands }) => kind === 'many' && operands[0]![0] === name)) {
@@ -136,11 +146,21 @@ export function matching<E, A>(
     }
   }
 
-  const policies = ['select', 'consume', 'deferred']
-  return toOperator(
-    describePattern(operator, structure, (site) => matcher(site, pattern, shortcut), {
-      policies,
-      check,
-    }),
+  const { elements, within, emit } = pattern
+  const shape = { steps: elements.map((element) => element.shape), emit }
+  const numbers = {
+    within,
+    steps: elements.map(({ within, min, max, innerWithin }) => ({ within, min, max, innerWithin })),
+  }
+  return toPattern(
+    { name: operator, options, shape, numbers },
+    (port, settings) => {
+      const compiled = compilePattern(pattern, settings)
+      return (
+        (isPlain(port, settings, compiled) && plainMachine(port, settings, compiled)) ||
+        matcher(port, settings, compiled)
+      )
+    },
+    { policies: ['select', 'consume', 'deferred'], check },
   )
 }

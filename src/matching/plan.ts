@@ -4,8 +4,8 @@
  * `not`, `notNext` and `until` are guards, and so is a `'nearest'` step's own operand.
  */
 import type { Span } from '../engine/duration.js'
-import type { Selector, Settings } from '../engine/machine.js'
-import type { Test } from '../engine/operand.js'
+import { type Test, typesOf } from '../engine/operand.js'
+import type { PatternSettings, Selector } from '../engine/settings.js'
 import { createQueue, type Queue } from './queue.js'
 
 /** What may lie between two bound events: anything, nothing that fits the later step, or nothing. */
@@ -24,6 +24,8 @@ export type Condition = (event: unknown, bindings: Bindings) => boolean
 /** One call of the builder, with its options parsed. */
 export interface Element {
   readonly kind: 'step' | 'many' | 'all' | 'any' | 'not' | 'notNext'
+  /** Its part in the shape of the rule's description. */
+  readonly shape: object
   readonly operands: readonly (readonly [name: string, test: Test])[]
   readonly where: Condition | undefined
   readonly gap: Gap
@@ -52,7 +54,7 @@ export interface Guard {
   readonly adjacent: boolean
   /** The parts whose events begin a gap that it can end. */
   readonly sources: readonly number[]
-  /** Whether it is enough to set `limit` on their slots, with no queue of its own. */
+  /** Whether it is enough to set `nextBy` on their slots, with no queue of its own. */
   readonly marks: boolean
 }
 
@@ -107,13 +109,17 @@ export interface CompiledPattern extends Pattern {
   readonly conditional: boolean
   /** Whether a partial match can become impossible before the pattern's `within` is over. */
   readonly canEndEarly: boolean
+  /** Whether some gap may hold no event at all. */
+  readonly isStrict: boolean
+  /** The only event types that make a difference, if there are such. */
+  readonly types: readonly string[] | undefined
 }
 
 export const isNegation = ({ kind }: Element): boolean => kind === 'not' || kind === 'notNext'
 
 const byLength = (a: Span, b: Span): number => a.ms - b.ms || +a.inclusive - +b.inclusive
 
-export function compile(pattern: Pattern, settings: Settings): CompiledPattern {
+export function compilePattern(pattern: Pattern, settings: PatternSettings): CompiledPattern {
   const { elements, within } = pattern
   const { select = 'first', consume = 'matched', deferred = false } = settings
   const stages: Stage[] = []
@@ -212,8 +218,12 @@ export function compile(pattern: Pattern, settings: Settings): CompiledPattern {
       .sort(byLength)
     if (stage.leading && (!deferred || trailing)) stage.timeLimits.push(within)
   }
+  const isStrict = stages.some(({ entry, inner }) => entry.strict || inner.strict)
+  const countsEvents = isStrict || guards.some(({ adjacent }) => adjacent)
   return {
     ...pattern,
+    isStrict,
+    types: countsEvents ? undefined : typesOf([...parts, ...negations].map(({ test }) => test)),
     stages,
     parts,
     guards,

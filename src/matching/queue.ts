@@ -2,31 +2,31 @@
  * The events held for one operand, in order of arrival. Any of them can be removed in amortised
  * constant time, and a search skips the removed ones in the same.
  */
-import type { Timer } from '../engine/deadlines.js'
+import type { Timer } from '../engine/scheduler.js'
 
 /** One event in one queue. */
 export interface Slot {
   readonly event: unknown
   /** The event's position among all events of its key or window, held or not. */
   readonly seq: number
-  readonly start: number
+  start: number
   readonly time: number
   /** The index of its queue. */
   readonly queue: number
   /** The next step can come no later than this `seq`. 0 means no limit, since V8 stores Infinity as a heap number. */
-  limit: number
+  nextBy: number
   /** How often it was used up, as `consume` counts. */
   uses: number
   /** Whether it has been in a match or a timeout. */
   reported: boolean
   /** All slots of this event, this one included, if it is in several queues. */
-  twins: Slot[] | undefined
+  copies: Slot[] | undefined
   timer: Timer | undefined
   /** How many of its time limits have run out. */
-  lapsed: number
+  expiredLimits: number
   removed: boolean
   /** Once removed: an index below and one above, with only removed slots in between. */
-  skip: [number, number] | undefined
+  removedRange: [number, number] | undefined
 }
 
 export interface Queue {
@@ -52,7 +52,7 @@ export const NEVER: number = Infinity
 export const FIRST_SWEEP = 32
 
 export function limitOf(slot: Slot): number {
-  return slot.limit || NEVER
+  return slot.nextBy || NEVER
 }
 
 export function createQueue(): Queue {
@@ -100,12 +100,12 @@ export function at(queue: Queue | undefined, seq: number): Slot | undefined {
 
 /** Makes `seq` the limit of the slots that have none. True if there were any. */
 export function mark(queue: Queue | undefined, seq: number): boolean {
-  if (queue?.last?.limit !== 0) return false
+  if (queue?.last?.nextBy !== 0) return false
   const { slots, head } = queue
-  queue.last.limit = seq
+  queue.last.nextBy = seq
   if (!slots) return true
-  for (let index = slots.length - 1; index-- > head && slots[index]!.limit === 0;) {
-    slots[index]!.limit = seq
+  for (let index = slots.length - 1; index-- > head && slots[index]!.nextBy === 0;) {
+    slots[index]!.nextBy = seq
   }
   return true
 }
@@ -151,10 +151,10 @@ function position(queue: Queue, seq: number): number {
 function seek(slots: Slot[], index: number, direction: 0 | 1): Slot {
   let found = index
   for (let slot; (slot = slots[found]!).removed;) {
-    found = (slot.skip ??= [found - 1, found + 1])[direction]
+    found = (slot.removedRange ??= [found - 1, found + 1])[direction]
   }
   while (index !== found) {
-    const skip = slots[index]!.skip!
+    const skip = slots[index]!.removedRange!
     index = skip[direction]
     skip[direction] = found
   }

@@ -135,9 +135,9 @@ export class Search extends PartialMatch {
 
   /** In a deferred round: whether the deadline was met before the event at `seq` came. */
   #survives(seq: number): boolean {
-    const { time, lapsed } = this.#first
+    const { time, expiredLimits } = this.#first
     return (
-      lapsed > 0 &&
+      expiredLimits > 0 &&
       this.#compiled.negations.every((guard) => {
         const slot = at(this.state.queues[guard.queue], seq)
         return !slot || isOver(this.#compiled.within, time, slot.time)

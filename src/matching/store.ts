@@ -1,8 +1,9 @@
 /** Takes events into an instance's queues and out of them, keeping its budget and timers right. */
 import type { Deadlines } from '../engine/deadlines.js'
-import type { Site } from '../engine/machine.js'
 import { fits } from '../engine/operand.js'
-import type { Scope } from '../engine/trace.js'
+import type { Port } from '../engine/port.js'
+import type { Scope } from '../engine/scope.js'
+import type { PatternSettings } from '../engine/settings.js'
 import type { Guard, Part, CompiledPattern, Stage } from './plan.js'
 import { append, createQueue, limitOf, mark, type Queue, remove, type Slot } from './queue.js'
 
@@ -14,7 +15,7 @@ export interface State extends Scope {
   /** One for each part, then one for each guard; made when first needed. */
   readonly queues: (Queue | undefined)[]
   /** The `seq` from which to look again for events that can no longer match. */
-  probeAt: number
+  nextProbeSeq: number
 }
 
 /** Why a slot goes. A number is the time at which it expired. */
@@ -32,19 +33,26 @@ export class Store {
   #event: unknown
   #time = 0
   #refused = false
-  readonly #site: Site
+  readonly #port: Port
+  readonly #startOf: PatternSettings['startOf']
   readonly #compiled: CompiledPattern
   readonly #timers: Deadlines<State, Slot>
 
-  constructor(site: Site, compiled: CompiledPattern, timers: Deadlines<State, Slot>) {
-    this.#site = site
+  constructor(
+    port: Port,
+    { startOf }: PatternSettings,
+    compiled: CompiledPattern,
+    timers: Deadlines<State, Slot>,
+  ) {
+    this.#port = port
+    this.#startOf = startOf
     this.#compiled = compiled
     this.#timers = timers
   }
 
   admit(state: State, event: unknown, time: number): void {
     const { parts, negations } = this.#compiled
-    const { trace } = this.#site
+    const { trace } = this.#port
     state.seq++
     this.#event = event
     this.#time = time
@@ -52,7 +60,7 @@ export class Store {
     this.completes = this.guarded = this.#refused = false
     if (state.size > 0) {
       for (const guard of negations) if (fits(guard.test, event)) this.#feed(state, guard)
-    } else state.probeAt = 0 // An empty state may be freed, so it must behave like a new one.
+    } else state.nextProbeSeq = 0 // An empty state may be freed, so it must behave like a new one.
     let fitted = (this.negates = this.guarded)
     // Last part first, so that an event is never taken for its own predecessor.
     for (let index = parts.length; index-- > 0;) {
@@ -70,18 +78,18 @@ export class Store {
   /** Queues the latest event, which the budget has counted. `copy` is its slot in another queue. */
   add(state: State, index: number, event: unknown, time: number, copy: Slot | undefined): Slot {
     const slot = this.#slot(state, index, event, time)
-    if (copy) (slot.twins = copy.twins ??= [copy]).push(slot)
+    if (copy) (slot.copies = copy.copies ??= [copy]).push(slot)
     append((state.queues[index] ??= createQueue()), slot)
     if (index < this.#compiled.parts.length) state.size++
     return slot
   }
 
   /** Sets the timer for the slot's next time limit, if it has one. */
-  arm(state: State, slot: Slot): void {
+  arm(state: State, slot: Slot, order?: number): void {
     const timeLimits = this.#compiled.parts[slot.queue]?.stage.timeLimits
-    if (slot.removed || !timeLimits || slot.lapsed >= timeLimits.length) return
-    const { ms, inclusive } = timeLimits[slot.lapsed]!
-    slot.timer = this.#timers.set(state, slot.time + ms, inclusive, slot)
+    if (slot.removed || !timeLimits || slot.expiredLimits >= timeLimits.length) return
+    const { ms, inclusive } = timeLimits[slot.expiredLimits]!
+    slot.timer = this.#timers.set(state, slot.time + ms, inclusive, slot, order)
   }
 
   /** The earliest event that any part holds. */
@@ -96,8 +104,8 @@ export class Store {
 
   /** Takes an event from every part. Guards keep it, since it still lies in their gaps. */
   dropEvent(state: State, slot: Slot, fate: Fate): void {
-    if (!slot.twins) return this.drop(state, slot, fate)
-    for (const copy of slot.twins) {
+    if (!slot.copies) return this.drop(state, slot, fate)
+    for (const copy of slot.copies) {
       if (copy.queue < this.#compiled.parts.length) this.drop(state, copy, fate)
     }
   }
@@ -106,7 +114,7 @@ export class Store {
     if (slot.removed) return
     const part = this.#compiled.parts[slot.queue]
     remove(state.queues[slot.queue]!, slot)
-    if (!slot.twins?.some((copy) => !copy.removed)) this.#site.budget.events--
+    if (!slot.copies?.some((copy) => !copy.removed)) this.#port.budget.release(state.unit)
     if (!part) return
     state.size--
     if (fate !== undefined) this.note(state, slot, fate)
@@ -129,7 +137,7 @@ export class Store {
   }
 
   note(state: State, { event, queue }: Slot, fate: Exclude<Fate, undefined> | 'passed-over'): void {
-    const { trace } = this.#site
+    const { trace } = this.#port
     if (!trace) return
     const about = { event, operand: this.#compiled.parts[queue]!.name }
     if (typeof fate === 'number') trace(state, { kind: 'expired', ...about, at: fate })
@@ -171,27 +179,27 @@ export class Store {
 
   #hold(state: State, index: number): boolean {
     const { held } = this
-    if (!held && (this.#refused ||= !this.#site.budget.hold(this.#event))) return false
+    if (!held && (this.#refused ||= !this.#port.budget.hold(state.unit, this.#event))) return false
     this.held = this.add(state, index, this.#event, this.#time, held)
     return true
   }
 
   #slot(state: State, queue: number, event: unknown, time: number): Slot {
-    const { startOf } = this.#site
+    const startOf = this.#startOf
     return {
       event,
       seq: state.seq,
       start: startOf ? startOf(event) : time,
       time,
       queue,
-      limit: 0,
+      nextBy: 0,
       uses: 0,
       reported: false,
-      twins: undefined,
+      copies: undefined,
       timer: undefined,
-      lapsed: 0,
+      expiredLimits: 0,
       removed: false,
-      skip: undefined,
+      removedRange: undefined,
     }
   }
 }

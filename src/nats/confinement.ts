@@ -32,7 +32,7 @@ export function confiningKey(rule: Description): (event: unknown) => unknown {
     return keyOf
   }
   if (!isKeyed(rule)) notConfined('it has no partitionBy. Add one.')
-  if (HARMLESS.test(rule.name)) return confiningKey(rule.inner[0]!)
+  if (rule.role === 'observer' || HARMLESS.test(rule.name)) return confiningKey(rule.inner[0]!)
   if (rule.name === 'network') {
     notConfined('the rules of a network may differ in their keys. Put one partitionBy around it.')
   }

@@ -1,11 +1,10 @@
-import { pack, type Signature, unpack } from '../checkpoint/format.js'
-import { MatchIds, withId } from '../checkpoint/match-ids.js'
-import { restoreSnapshot, type Running, takeSnapshot } from '../checkpoint/snapshot.js'
-import { processingClock, Wall } from '../engine/clock.js'
+import { fromText } from '../checkpoint/format.js'
+import { LogDriver } from '../checkpoint/log-driver.js'
+import type { Signature } from '../checkpoint/outline.js'
+import { totalOf } from '../engine/budget.js'
 import type { Description } from '../engine/description.js'
-import { bystander, CepError, reject, show } from '../engine/errors.js'
+import { CepError, reject, show } from '../engine/errors.js'
 import type { Stamp } from '../engine/match.js'
-import { Run } from '../engine/run.js'
 import type { Codec } from '../sources/codec.js'
 import { MessageDecoder } from '../sources/message.js'
 import type { Letter } from './outbox.js'
@@ -46,10 +45,8 @@ export interface Setting {
  * posts the same: its only wall clock is the time at which the server stored each message.
  */
 export class Processor {
-  /** The last message handled, and when it was stored. */
-  sequence = 0
-  storedAt = -Infinity
-  readonly #running: Running
+  readonly #log: LogDriver
+  readonly #place: string
   readonly #decoder: MessageDecoder<unknown, object>
   readonly #utf8 = new TextEncoder()
   #buried = 0
@@ -59,63 +56,60 @@ export class Processor {
     private readonly setting: Setting,
   ) {
     const { rule, signature, codec } = job
-    const wall = new Wall(() => this.storedAt)
-    const emit = (value: unknown, stamp: Stamp): void => this.#emit(value, stamp)
-    const run = new Run(rule, { emit, step: (task) => task() })
-    const clock = (rule.clock ?? processingClock)(run, wall)
-    this.#running = { run, clock, wall, ids: new MatchIds(signature.fingerprint) }
-    const options = { maxLength: Infinity, onInvalid: (): void => {} }
+    this.#place = `partition ${setting.partition} of ${job.names.partitions}`
+    this.#log = new LogDriver(rule, signature, {
+      place: this.#place,
+      emit: (output, stamp, id) => this.#emit(output, stamp, id),
+      onSetAside: this.#onRejected,
+      onUnsavable: (error) => this.#bury('invalid', error.message, undefined),
+    })
+    const options = { maxLength: Infinity, onInvalid: this.#onRejected }
     this.#decoder = new MessageDecoder('startWorker', codec, options, () => 'The message')
   }
 
+  /** The last message handled. */
+  get sequence(): number {
+    return this.#log.sequence
+  }
+
+  get storedAt(): number {
+    return this.#log.storedAt
+  }
+
   get keys(): number {
-    return this.#running.run.budgets.reduce((keys, budget) => keys + budget.keys, 0)
+    return totalOf(this.#log.running.run.port.budget, 'keys')
   }
 
   /** The time from which a tick would have work to do. */
   wakeAt(): number {
-    return this.#running.clock.wakeAt()
+    return this.#log.wakeAt()
   }
 
   /** Handles the next message; one without `data` is a tick. */
   handle(sequence: number, storedAt: number, data: Uint8Array | undefined): void {
-    const { clock } = this.#running
-    const isFirst = this.sequence === 0
-    this.sequence = sequence
-    // A new leader's clock may be behind the last one's.
-    if (storedAt > this.storedAt) this.storedAt = storedAt
     this.#buried = 0
-    bystander.handler = this.#onRejected
     try {
-      if (isFirst) clock.start()
+      this.#log.moveTo(sequence, storedAt)
       if (data) this.#receive(data)
-      else clock.catchUp()
+      else this.#log.tick()
     } catch (cause) {
       const message = `The rule failed at message ${sequence} of ${this.job.names.events}, in partition ${this.setting.partition}: ${String(cause)}`
       throw new CepError(cause instanceof CepError ? cause.code : 'invalid', message, undefined, {
         cause,
       })
-    } finally {
-      bystander.handler = undefined
     }
   }
 
   save(): string {
-    const snapshot = takeSnapshot(this.#running, [this.sequence, this.storedAt])
-    return pack(this.job.signature, { snapshot, sent: [] })
+    return this.#log.checkpointer.toText(this.#log.position)([])
   }
 
   restore(text: string): void {
-    const place = `partition ${this.setting.partition} of ${this.job.names.partitions}`
-    const { snapshot } = unpack(text, this.job.signature, place)
-    const position = restoreSnapshot(this.#running, snapshot, place) as [number, number]
-    ;[this.sequence, this.storedAt] = position
+    this.#log.load(fromText(text, this.#place))
   }
 
   close(): void {
-    const { run } = this.#running
-    run.stopped = true
-    for (const cleanup of run.cleanups) cleanup()
+    this.#log.close()
   }
 
   #receive(data: Uint8Array): void {
@@ -126,9 +120,8 @@ export class Processor {
       data.length > DEEPEST && isDeeper(event, DEEPEST)
         ? `The event is nested more than ${DEEPEST} deep.`
         : this.#misrouting(event)
-    if (problem) return reject(undefined, 'invalid', problem, event)
-    this.#running.run.received++
-    this.#running.clock.receive(event)
+    if (problem) return reject(this.#onRejected, 'invalid', problem, event)
+    this.#log.receive(event)
   }
 
   /** A key whose events were spread over partitions would give wrong matches, with no other sign. */
@@ -144,9 +137,8 @@ export class Processor {
     return `The key ${show(key)} belongs to partition ${home}, not ${partition}. Publish on eventSubject(name, key), and give the servers' mapping ${partitions} partitions.`
   }
 
-  #emit(value: unknown, stamp: Stamp): void {
-    const id = this.#running.ids.next(stamp, this.#running.run.time)
-    const body = this.#encode(withId(value, stamp, id))
+  #emit(output: unknown, stamp: Stamp, id: string): void {
+    const body = this.#encode(output)
     const subject = this.job.names.subject('matches', tokenOf(stamp.key)!)
     if (typeof body !== 'string') return this.setting.post({ subject, id, body })
     const message = `The match ${id} of key ${show(stamp.key)} ${body}. Use derive to publish less.`

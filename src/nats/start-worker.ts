@@ -1,6 +1,7 @@
 import { type NatsConnection, nuid } from '@nats-io/nats-core'
 import type { OperatorFunction } from 'rxjs'
-import { sign } from '../checkpoint/format.js'
+import { sign } from '../checkpoint/outline.js'
+import { layerWith } from '../engine/description.js'
 import { type Duration, toMs } from '../engine/duration.js'
 import { CepError, refuse } from '../engine/errors.js'
 import { describe } from '../engine/operator.js'
@@ -143,7 +144,8 @@ function toJob({ name, codec, rule: operator, version }: WorkerOptions<unknown>)
   const names = namesOf(name, user)
   toCheck(codec, user)
   const rule = describe(operator, user)
-  if (rule.drive) refuse(`${user}: a worker keeps its own checkpoints. Remove checkpoint.`)
+  if (layerWith(rule, 'driver'))
+    refuse(`${user}: a worker keeps its own checkpoints. Remove checkpoint.`)
   const signature = sign(rule, version, user)
   return { rule, signature, keyOf: confiningKey(rule), codec, names }
 }

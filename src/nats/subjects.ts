@@ -1,5 +1,5 @@
 import { hash } from '../checkpoint/hash.js'
-import { identify } from '../contexts/key.js'
+import { identify } from '../engine/key.js'
 import { CepError, refuse, show } from '../engine/errors.js'
 import { toCount } from '../engine/options.js'
 

@@ -1,7 +1,8 @@
 import type { OperatorFunction } from 'rxjs'
+import { checkPolicies, layerWith } from '../engine/description.js'
 import { refuse, show } from '../engine/errors.js'
-import { describe, sealed } from '../engine/operator.js'
-import { type Declaration, SOURCE } from './plan.js'
+import { describe } from '../engine/operator.js'
+import { type Declaration, SOURCE } from './wiring.js'
 
 declare const emits: unique symbol
 
@@ -51,11 +52,11 @@ export class Builder {
       refuse(`${user} reads ${show(from)}. Write '${SOURCE}', a rule's name, or a list of those.`)
     }
     const rule = describe(operator, user)
-    if (rule.clock || rule.drive) {
-      const own = rule.clock ? 'eventTime' : 'checkpoint'
+    const own = (layerWith(rule, 'clock') ?? layerWith(rule, 'driver'))?.name
+    if (own) {
       refuse(`${user} has its own ${own}. Write one for all: detect(network(…), ${own}(…)).`)
     }
-    sealed(rule)
+    checkPolicies(rule, true)
     return new Builder([...this.declarations, { name, from: inputs, rule }], this.chosen)
   }
 

@@ -1,10 +1,14 @@
 import type { Monoid } from 'fp-ts/lib/Monoid.js'
-import type { Description, Followers } from '../engine/description.js'
+import type { Description } from '../engine/description.js'
 import { type Handler, refuse, reject, show } from '../engine/errors.js'
-import type { Machine, Site } from '../engine/machine.js'
+import type { Machine } from '../engine/machine.js'
 import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
-import { type Firing, intercept, isDerived, witness } from './witness.js'
+import type { Port } from '../engine/port.js'
+import type { Recorder } from '../engine/run.js'
+import { setAside } from '../engine/set-aside.js'
+import { type Factors, originalOf, weights } from './records.js'
+import { type Firing, intercept, isDerived, type RecordingSettings, witness } from './witness.js'
 
 /** The options of `certainty`. */
 export interface CertaintyOptions<E> {
@@ -23,16 +27,10 @@ export interface CertaintyOptions<E> {
 /** What the rules inside a `certainty` take over from it. */
 type Defaults = Pick<CertaintyOptions<unknown>, 'of' | 'combine'>
 
-/** One number for each raw event and each firing of a rule with a confidence, however often reached. */
-type Factors = Map<unknown, number>
-
 interface Weighed extends Firing {
   factors?: Factors
   combine?: Monoid<number> | undefined
 }
-
-/** Weak, so an entry lasts only as long as its derived event. */
-const weights = /* @__PURE__ */ new WeakMap<object, { certainty: number; factors: Factors }>()
 
 const PRODUCT: Monoid<number> = { concat: (a, b) => a * b, empty: 1 }
 
@@ -54,7 +52,7 @@ export function certainty<E>(
   options: CertaintyOptions<E> = {},
 ): Context<E, { readonly certainty: number }> {
   checkOptions(options, 'certainty', 'of confidence combine atLeast onInvalid')
-  const own = options as CertaintyOptions<unknown>
+  const own = { ...options } as CertaintyOptions<unknown>
   for (const name of ['of', 'onInvalid'] as const) {
     if (own[name] !== undefined) toFunction(own[name], `certainty: ${name}`)
   }
@@ -67,10 +65,13 @@ export function certainty<E>(
   if (typeof combine?.concat !== 'function' || typeof combine.empty !== 'number') {
     refuse(`certainty: combine is ${show(combine)}. Pass an fp-ts Monoid of numbers.`)
   }
-  return wrapper('certainty', options, (inner) => ({
-    followers: { ...inner.followers, certainty: follower({}) },
-    compile: (site) => compile(site, inner, own),
-  }))
+  const numbers = { confidence: own.confidence, atLeast: own.atLeast }
+  return wrapper(
+    'filter',
+    { name: 'certainty', options, numbers },
+    (port, settings, rule) => certaintyMachine(port, settings, rule, own),
+    (): Recorder => ({ record: recordPlainly }),
+  )
 }
 
 /** The certainty of a derived event, or else an event's own `certainty` field, or else 1. */
@@ -78,43 +79,46 @@ export function certaintyOf(event: unknown): number {
   return weights.get(event as object)?.certainty ?? read(event, field)
 }
 
-function compile(site: Site, rule: Description, own: CertaintyOptions<unknown>): Machine {
-  const outer = site.followers?.certainty as { defaults: Defaults } | undefined
+function certaintyMachine(
+  port: Port,
+  settings: RecordingSettings,
+  rule: Description,
+  own: CertaintyOptions<unknown>,
+): Machine {
+  const outer = settings.recorders?.certainty as { defaults: Defaults } | undefined
   const { of = outer?.defaults.of ?? field, combine = outer?.defaults.combine } = own
   const least = (own.atLeast ?? -Infinity) * (1 - ROUNDING)
-  const followers = { ...site.followers, certainty: follower({ of, combine }) }
-  site.run.tables.set('certainty', weights)
-
-  const machine = witness({ ...site, followers }, rule, (firing: Weighed, value, stamp, scope) => {
+  const recorders = { ...settings.recorders, certainty: recorder({ of, combine }) }
+  const inward = { ...settings, recorders }
+  const machine = witness(port, inward, rule, (firing: Weighed, value, stamp, scope) => {
     firing.combine = own.combine ?? firing.combine
     const result = weigh(firing, value, { of, combine }, own.confidence)
     stamp.certainty = result
     if (result >= least) return true
-    site.trace?.(scope, { kind: 'suppressed', match: stamp, policy: 'certainty' })
+    port.trace?.(scope, { kind: 'suppressed', match: stamp, policy: 'certainty' })
     return false
   })
   return intercept(machine, (state, event, time) => {
     const given = weights.has(event as object) ? 1 : (of(event) ?? 1)
     if (isCertainty(given)) return machine.onEvent(state, event, time)
-    site.trace?.(state, { kind: 'invalid', event, message: complaint(given) })
-    reject(own.onInvalid, 'invalid', complaint(given), event)
+    setAside(port, state, own.onInvalid, 'invalid', complaint(given), event)
   })
 }
 
 /** Weighs the outputs of a rule that has no `certainty` of its own, so that it flows through. */
-function follower(defaults: Defaults): Followers[string] & { defaults: Defaults } {
-  const follow = (rule: Description): Description => ({
+function recorder(defaults: Defaults): Recorder['record'] & { defaults: Defaults } {
+  const record = (rule: Description): Description => ({
     ...rule,
-    compile(site) {
-      site.run.tables.set('certainty', weights)
-      return witness(site, rule, (firing, value) => {
+    compile: (port, settings) =>
+      witness(port, settings, rule, (firing, value) => {
         weigh(firing, value, defaults, undefined)
         return true
-      })
-    },
+      }),
   })
-  return Object.assign(follow, { defaults })
+  return Object.assign(record, { defaults })
 }
+
+const recordPlainly = /* @__PURE__ */ recorder({})
 
 function weigh(
   firing: Weighed,
@@ -125,8 +129,9 @@ function weigh(
   const factors = (firing.factors ??= new Map())
   for (const cause of firing.causes) {
     const derived = weights.get(cause as object)
-    if (derived) for (const [source, factor] of derived.factors) factors.set(source, factor)
-    else if (!factors.has(cause)) factors.set(cause, read(cause, of))
+    if (derived) {
+      for (const [source, factor] of derived.factors) factors.set(originalOf(source), factor)
+    } else if (!factors.has(originalOf(cause))) factors.set(originalOf(cause), read(cause, of))
   }
   if (confidence !== undefined) factors.set({}, confidence)
   const monoid = (firing.combine ??= combine) ?? PRODUCT

@@ -1,4 +1,5 @@
 export type { NetworkBuilder, NetworkRules } from './builder.js'
 export { certainty, certaintyOf, type CertaintyOptions } from './certainty.js'
-export { caused, lineage, type Lineage, lineageOf } from './lineage.js'
+export { caused, lineage, lineageOf } from './lineage.js'
+export type { Lineage } from './records.js'
 export { toMermaid } from './to-mermaid.js'

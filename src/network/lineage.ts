@@ -1,29 +1,20 @@
-import type { Description } from '../engine/description.js'
+import { compile, type Description } from '../engine/description.js'
 import { type Policy, wrapper } from '../engine/operator.js'
-import { patternOf } from './plan.js'
-import { type Firing, isDerived, witness } from './witness.js'
+import type { Recorder } from '../engine/run.js'
+import { type Lineage, lineages, originalOf } from './records.js'
+import { patternOf } from './traits.js'
+import { type Firing, isDerived, type RecordingSettings, witness } from './witness.js'
 
-/** An event and what caused it. A raw event has no `rule`, no `time` and no causes. */
-export interface Lineage {
-  readonly event: unknown
-  /** The rule that derived it: its name in a network, or else its pattern's. */
-  readonly rule?: string
-  readonly time?: number
-  readonly causes: readonly Lineage[]
-}
-
-/** Weak, so an entry lasts only as long as its derived event. */
-const lineages = /* @__PURE__ */ new WeakMap<object, Lineage>()
-
-function follow(rule: Description, name: string | undefined): Description {
+/** The same rule, with the causes of its outputs recorded. */
+function record(rule: Description, name?: string): Description {
   const pattern = patternOf(rule)
   return {
     ...rule,
-    compile(site) {
-      site.run.tables.set('lineage', lineages)
-      const followers = { ...site.followers, lineage: follow }
+    compile(port, settings: RecordingSettings) {
+      const recorders = { ...settings.recorders, lineage: record }
       return witness(
-        { ...site, followers },
+        port,
+        { ...settings, recorders },
         rule,
         (firing: Firing & { by?: string }, event, stamp) => {
           firing.by = name ?? firing.by ?? pattern
@@ -48,10 +39,12 @@ function follow(rule: Description, name: string | undefined): Description {
  * lineage of the events that they hold.
  */
 export function lineage<E>(): Policy<E> {
-  return wrapper('lineage', undefined, (inner) => ({
-    followers: { ...inner.followers, lineage: follow },
-    compile: (site) => follow(inner, undefined).compile(site),
-  }))
+  return wrapper(
+    'filter',
+    { name: 'lineage' },
+    (port, settings, rule) => compile(record(rule), port, settings),
+    (): Recorder => ({ record }),
+  )
 }
 
 /** The tree of rules and raw events behind an event. One that `lineage()` never saw derived is raw. */
@@ -64,7 +57,7 @@ export function caused(cause: unknown, effect: unknown): boolean {
   // A Set visits what is added during the loop, and a shared cause only once.
   const reached = new Set(lineageOf(effect).causes)
   for (const { event, causes } of reached) {
-    if (event === cause) return true
+    if (originalOf(event) === originalOf(cause)) return true
     for (const next of causes) reached.add(next)
   }
   return false

@@ -1,16 +1,23 @@
 /**
  * The machine of `network` and `andThen`. A derived event is never handed on by a call: it waits in
- * the timer queue, at its reader's stage. So at one instant each rule runs only after all the rules
- * that it reads, and what is in flight is saved like any deadline.
+ * the queue of deadlines, at its reader's stage. So at one instant each rule runs only after all
+ * the rules that it reads.
  */
-import { Budget } from '../engine/budget.js'
-import { Deadlines, INCLUSIVE_RANK, type Timer } from '../engine/deadlines.js'
-import { followed } from '../engine/description.js'
+import { Budget, type Limits } from '../engine/budget.js'
+import { afterRunningOut, Deadlines, laterStage, meetOutOfTurn } from '../engine/deadlines.js'
+import { compile, settingsOf } from '../engine/description.js'
 import { CepError, show } from '../engine/errors.js'
-import type { Machine, Outlet, Site } from '../engine/machine.js'
+import type { CloseReason, Loss, Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
-import type { Scope, Trace } from '../engine/trace.js'
-import { type Member, patternOf, type Plan } from './plan.js'
+import { type Port, through } from '../engine/port.js'
+import type { Form, Writer } from '../engine/saving.js'
+import type { DeadlineRole, Present, Timer } from '../engine/scheduler.js'
+import type { Scope } from '../engine/scope.js'
+import type { PatternSettings } from '../engine/settings.js'
+import type { Trace } from '../engine/trace.js'
+import { emitsIntervals, isWindowed, patternOf, stagesOf } from './traits.js'
+import type { Member } from './wiring.js'
+import { type RecordingSettings, recordersOf } from './witness.js'
 
 interface State extends Scope {
   /** One for each member. */
@@ -25,138 +32,174 @@ interface Delivery {
   readonly reader: number
   readonly event: unknown
   readonly began: number
-  /** Whether it stems from the end of a window, and so belongs to the instant before. */
-  readonly isResult: boolean
   /** Whether it waits for a later time, and so counts in the reader's budget. */
   readonly isHeld: boolean
 }
 
+/** Between steps, only deliveries that wait for a later time are on their way. */
+export type DeliveryForm = [event: number, at: number, began: number, order: number]
+export type MemberForm = [name: string, instance: Form, deliveries: DeliveryForm[]]
+
+/** One member, compiled. */
 interface Stage {
+  /** What its state is saved under: its name in a network, or its place in a chain. */
+  readonly id: string
   readonly machine: Machine
-  readonly site: Site
+  readonly port: Port
   readonly derived: Deadlines<State, Delivery>
   readonly results: Deadlines<State, Delivery>
+}
+
+interface RelaySettings extends PatternSettings, RecordingSettings {
+  /** Those around a network hold for each of its rules that has none of its own. */
+  readonly limits?: Limits<unknown> | undefined
 }
 
 /** Passes a member's output out of the network. */
 export type Release = (scope: Scope | undefined, value: unknown, stamp: Stamp, by: Member) => void
 
-export function relay(site: Site, plan: Plan, release: Release): Machine<State> {
-  const { run, out } = site
-  const followers = plan.reduce((all, { rule }) => ({ ...rule.followers, ...all }), {
-    ...site.followers,
-  })
-  const isFollowed = Object.keys(followers).length > 0
-  const sourceReaders = placesOf(plan, (member) => member.readsSource)
+export function relay(
+  port: Port,
+  settings: RelaySettings,
+  members: readonly Member[],
+  release: Release,
+): Machine<State, MemberForm[]> {
+  const { present, out } = port
+  const recorders = { ...recordersOf(members.map(({ rule }) => rule)), ...settings.recorders }
+  const isRecorded = Object.keys(recorders).length > 0
+  const sourceReaders = placesOf(members, (member) => member.readsSource)
   /** When the event being handled began. */
   let began = 0
-  let depth = site.stage
-  const stages = plan.map(compile)
+  let depth = 0
+  const stages = members.map(compileMember)
 
-  function compile(member: Member, place: number): Stage {
-    const { name, inputs, isOutput } = member
-    const rule = followed(member.rule, followers, name)
-    const readers = placesOf(plan, (other) => other.inputs.includes(place))
-    const trace = site.trace && named(site.trace, name ?? patternOf(rule), name === undefined)
-    const budget = new Budget(rule.settings.limits ?? site.settings.limits, trace)
-    if (!run.compiled) run.budgets.push(budget)
-    const outlet: Outlet<State> = {
-      emit(state, value, stamp): void {
+  function compileMember(member: Member, place: number): Stage {
+    const { name, rule, inputs, readsSource, isOutput } = member
+    const readers = placesOf(members, (other) => other.inputs.includes(place))
+    const trace = port.trace && named(port.trace, name ?? patternOf(rule), name === undefined)
+    const { limits = settings.limits } = settingsOf<RelaySettings>(rule)
+    const budget = new Budget(limits, { ...port, trace })
+    port.budget.members.push(budget)
+    const own: Port = { ...laterStage(port, depth), budget, trace }
+    depth += stagesOf(rule)
+    const inward = through<State>(
+      own,
+      (state, value, stamp) => {
         if (!isOutput) trace?.(state, { kind: 'emitted', output: value, match: stamp })
         for (const reader of readers) send(state, reader, value, stamp)
         if (isOutput) release(state.parent, value, stamp, member)
       },
-      settle: (state) => out.settle(state.parent),
+      (state) => out.settle(state.parent),
+    )
+    const readsIntervals =
+      (readsSource && settings.startOf) || inputs.some((one) => emitsIntervals(members[one]!.rule))
+    const startOf = readsIntervals ? (): number => began : undefined
+    const recorded = Object.values(recorders).reduce((inner, record) => record(inner, name), rule)
+    // `receive` settles by itself, because it must not while the instance is closing.
+    const unsettled = through(own, out.emit, () => {})
+    const resultRole: DeadlineRole = isWindowed(rule) ? 'result' : 'relayed result'
+    return {
+      id: name ?? `${place}`,
+      machine: compile(recorded, inward, { ...settings, limits: undefined, recorders, startOf }),
+      port: own,
+      derived: new Deadlines(unsettled, 'derived', receive),
+      results: new Deadlines(unsettled, resultRole, receive),
     }
-    const hasIntervals =
-      (member.readsSource && site.startOf) || inputs.some((input) => plan[input]!.rule.intervals)
-    const inner: Site = {
-      ...site,
-      out: outlet,
-      settings: rule.settings,
-      budget,
-      trace,
-      stage: depth,
-      followers,
-      startOf: hasIntervals ? () => began : undefined,
-    }
-    depth += rule.stages
-    // Deliveries are deadlines of the network's own instance, so they settle through its outlet.
-    const own: Site = { ...inner, out }
-    const derived = new Deadlines(own, 'derived', receive)
-    const results = rule.windowed ? new Deadlines(own, 'result', receive) : derived
-    return { machine: rule.compile(inner), site: inner, derived, results }
   }
 
   function send(state: State, reader: number, event: unknown, stamp: Stamp): void {
     if (reader < state.closed) tooLate(event)
-    if (isFollowed && Object(event) !== event) untraceable(event)
+    if (isRecorded && Object(event) !== event) untraceable(event)
     const stage = stages[reader]!
-    const isHeld = stamp.time > run.time
-    if (isHeld && !stage.site.budget.hold(event)) return
-    const isResult = !isHeld && endsWindow(run.current)
+    const isHeld = stamp.time > present.time
+    if (isHeld && !stage.port.budget.hold(state.unit, event)) return
     const start = (stamp.interval as { start: number } | undefined)?.start ?? stamp.time
-    const delivery: Delivery = { reader, event, began: start, isResult, isHeld }
-    const queue = isResult ? stage.results : stage.derived
-    const timer = queue.set(state, isHeld ? stamp.time : run.time, false, delivery)!
+    const queue = !isHeld && stemsFromWindowEnd(present) ? stage.results : stage.derived
+    const at = isHeld ? stamp.time : present.time
+    const timer = queue.set(state, at, false, { reader, event, began: start, isHeld })!
     ;(state.pending ??= new Set()).add(timer)
   }
 
-  /** The run's current timer is the delivery's own. */
-  function receive(state: State, at: number, delivery: Delivery): void {
-    const { machine, site: inner } = stages[delivery.reader]!
-    retire(state, run.current as Timer<Delivery>)
+  function receive(state: State, at: number, delivery: Delivery, timer: Timer<Delivery>): void {
+    const stage = stages[delivery.reader]!
+    retire(state, timer)
     began = delivery.began
-    inner.trace?.(state, { kind: 'received', event: delivery.event })
-    machine.onEvent(state.instances[delivery.reader]!, delivery.event, at)
+    stage.port.trace?.(state, { kind: 'received', event: delivery.event })
+    stage.machine.onEvent(state.instances[delivery.reader]!, delivery.event, at)
+    if (state.closed === 0) out.settle(state.parent)
   }
 
   function retire(state: State, timer: Timer<Delivery>): void {
     state.pending!.delete(timer)
-    if (timer.data.isHeld) stages[timer.data.reader]!.site.budget.events--
+    if (timer.data.isHeld) stages[timer.data.reader]!.port.budget.release(state.unit)
+  }
+
+  function pendingFor(state: State, reader: number): Timer<Delivery>[] {
+    return [...(state.pending ?? [])].filter(({ data }) => data.reader === reader)
   }
 
   /** Hands a closing reader what is due. What lies ahead ends like any other pending deadline. */
-  function flush(state: State, reader: number, discard: boolean): void {
-    const { derived, site: inner } = stages[reader]!
-    const { current } = run
-    const timers = [...(state.pending ?? [])].filter(({ data }) => data.reader === reader)
-    for (const timer of timers.sort((a, b) => a.at - b.at || a.rank - b.rank)) {
-      derived.cancel(timer)
-      if (discard || timer.at > run.time) {
+  function flush(state: State, reader: number, discards: boolean): void {
+    const stage = stages[reader]!
+    for (const timer of pendingFor(state, reader).sort((a, b) => a.at - b.at || a.rank - b.rank)) {
+      if (discards || timer.at > present.time) {
+        stage.derived.cancel(timer)
         retire(state, timer)
-        inner.trace?.(state, { kind: 'suppressed', match: timer.data.event, policy: 'occursAt' })
-      } else receive(state, timer.at, (run.current = timer).data)
+        const match = timer.data.event
+        stage.port.trace?.(state, { kind: 'suppressed', match, policy: 'occursAt' })
+      } else meetOutOfTurn(port, timer)
     }
-    run.current = current
+  }
+
+  /** Closes the members in order, so that each first gets what the earlier ones report. */
+  function close(state: State, reason: CloseReason, time: number, loss: Loss): void {
+    const isEndOfInput =
+      !present.cause && (reason === 'end' || (reason === 'window' && present.isExpiring))
+    const before = present.time
+    const closeFrom = (place: number): void => {
+      if (place === stages.length) return
+      const proceed = (): void => {
+        flush(state, place, reason === 'discard')
+        state.closed = place + 1
+        const reached = present.time > before ? present.time : time
+        stages[place]!.machine.close(state.instances[place]!, reason, reached, loss)
+        closeFrom(place + 1)
+      }
+      if (isEndOfInput && state.pending?.size) afterRunningOut(port, proceed)
+      else proceed()
+    }
+    closeFrom(0)
+  }
+
+  function saveMember(state: State, place: number, writer: Writer): MemberForm {
+    const { id, machine } = stages[place]!
+    const deliveries = pendingFor(state, place).map(({ at, order, data }): DeliveryForm => [
+      writer.keep(data.event),
+      at,
+      data.began,
+      order,
+    ])
+    return [id, machine.save(state.instances[place]!, writer), deliveries]
+  }
+
+  function blank(parent: Scope): State {
+    return { parent, unit: parent.unit, instances: [], pending: undefined, closed: 0 }
   }
 
   return {
     reportsWhenEmpty: stages.some(({ machine }) => machine.reportsWhenEmpty),
     create(parent, time): State {
-      const state: State = { parent, instances: [], pending: undefined, closed: 0 }
+      const state = blank(parent)
       for (const { machine } of stages) state.instances.push(machine.create(state, time))
       return state
     },
     onEvent(state, event, time): void {
-      began = site.startOf ? site.startOf(event) : time
+      began = settings.startOf ? settings.startOf(event) : time
       for (const reader of sourceReaders) {
         stages[reader]!.machine.onEvent(state.instances[reader]!, event, time)
       }
     },
-    close(state, reason, time): void {
-      const isEndOfInput =
-        !run.current && (reason === 'end' || (reason === 'window' && run.expiring))
-      const before = run.time
-      stages.forEach(({ machine }, place) => {
-        if (isEndOfInput && state.pending?.size) run.runOut()
-        flush(state, place, reason === 'discard')
-        state.closed = place + 1
-        machine.close(state.instances[place]!, reason, run.time > before ? run.time : time)
-      })
-      // Other keys and windows have yet to close at the same time as this one did.
-      run.time = before
-    },
+    close,
     isIdle(state): boolean {
       if (state.closed > 0 || state.pending?.size) return false
       for (let place = 0; place < stages.length; place++) {
@@ -164,22 +207,41 @@ export function relay(site: Site, plan: Plan, release: Release): Machine<State> 
       }
       return true
     },
+    save: (state, writer) => stages.map((_, place) => saveMember(state, place, writer)),
+    load(parent, forms, outer): State {
+      const state = blank(parent)
+      for (const [place, stage] of stages.entries()) {
+        const reader = outer.member(stage.id)
+        if (!reader) {
+          state.instances.push(stage.machine.create(state, present.now))
+          continue
+        }
+        const [, instance, deliveries] = forms.find(([id]) => id === stage.id)!
+        state.instances.push(stage.machine.load(state, instance, reader))
+        for (const [event, at, start, order] of deliveries) {
+          const delivery = { reader: place, event: reader.take(event), began: start, isHeld: true }
+          stage.port.budget.restore(state.unit)
+          ;(state.pending ??= new Set()).add(stage.derived.set(state, at, false, delivery, order)!)
+        }
+      }
+      return state
+    },
   }
 }
 
-function placesOf(plan: Plan, test: (member: Member) => boolean): number[] {
-  return plan.flatMap((member, place) => (test(member) ? [place] : []))
+function placesOf(members: readonly Member[], test: (member: Member) => boolean): number[] {
+  return members.flatMap((member, place) => (test(member) ? [place] : []))
 }
 
-/** An inclusive window holds the instant at which it ends, so its result is like any other event. */
-function endsWindow(timer: Timer | undefined): boolean {
-  const role = timer?.owner.role
-  return role === 'window'
-    ? timer!.rank < INCLUSIVE_RANK
-    : (role === 'result' || role === 'derived') && (timer!.data as Delivery).isResult
+/**
+ * What stems from the end of a window belongs to the instant before. An inclusive window holds the
+ * instant at which it ends, so its result is like any other event.
+ */
+function stemsFromWindowEnd({ cause, hasPassed }: Present): boolean {
+  return cause === 'window' ? !hasPassed : cause === 'result' || cause === 'relayed result'
 }
 
-/** A chain only lends a name to notes that have none. */
+/** Adds a rule's name to its notes. A chain only lends one to notes that have none. */
 function named(trace: Trace, name: string, isChain: boolean): Trace {
   return (scope, note, inner) =>
     trace(scope, note, inner === undefined ? name : isChain ? inner : `${name}/${inner}`)

@@ -2,7 +2,8 @@ import type { OperatorFunction } from 'rxjs'
 import type { Description } from '../engine/description.js'
 import { refuse } from '../engine/errors.js'
 import { describe } from '../engine/operator.js'
-import { type Member, patternOf, SOURCE } from './plan.js'
+import { patternOf } from './traits.js'
+import { membersOf, SOURCE } from './wiring.js'
 
 /**
  * Draws a network as a Mermaid flowchart: each rule with its pattern, and a double border on those
@@ -16,9 +17,9 @@ import { type Member, patternOf, SOURCE } from './plan.js'
 export function toMermaid<E, A>(rule: OperatorFunction<E, A>): string {
   const network = find(describe(rule, 'toMermaid'))
   if (!network) refuse('toMermaid got a rule with no network in it. Pass what network(…) returned.')
-  const members = network.options as readonly Omit<Member, 'rule'>[]
-  const nodes = members.map(({ name, isOutput }, place) => {
-    const label = `"${escape(name!)}<br>${escape(patternOf(network.inner[place]!))}"`
+  const members = membersOf(network)
+  const nodes = members.map(({ name, rule: member, isOutput }, place) => {
+    const label = `"${escape(name!)}<br>${escape(patternOf(member))}"`
     return isOutput ? `r${place}[[${label}]]` : `r${place}[${label}]`
   })
   const edges = members.flatMap(({ readsSource, inputs }, place) =>

@@ -1,7 +1,10 @@
-import type { Description } from '../engine/description.js'
-import type { Machine, Outlet, Site } from '../engine/machine.js'
+import { compile, type Description, partsWith } from '../engine/description.js'
+import { isHosted } from '../engine/hosted.js'
+import type { Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
-import type { Scope } from '../engine/trace.js'
+import { type Port, through } from '../engine/port.js'
+import type { Recorder } from '../engine/run.js'
+import type { Scope } from '../engine/scope.js'
 
 /** One output on its way out. Every witness that it passes is shown the same firing. */
 export interface Firing {
@@ -18,60 +21,69 @@ export type Observer = (
   scope: Scope | undefined,
 ) => boolean
 
-/** Outputs leave by nested calls, so this is set only while one does. */
-let current: Firing | undefined
+/** By the name of its operator, what wraps each rule of a network or chain to record its outputs. */
+export type Recorders = Readonly<Record<string, Recorder['record']>>
+
+export interface RecordingSettings {
+  readonly recorders?: Recorders
+  /** Shared by the witnesses of a run. Outputs leave by nested calls, so it is set only while one does. */
+  readonly leaving?: { firing: Firing | undefined }
+}
+
+export function recordersOf(rules: readonly Description[]): Recorders {
+  const parts = rules.flatMap((rule) => partsWith<Recorder>(rule, 'record'))
+  return Object.fromEntries(parts.map(({ name, record }) => [name, record]))
+}
 
 /** Compiles a rule so that `observe` learns what caused each of its outputs. */
-export function witness(site: Site, rule: Description, observe: Observer): Machine {
-  const { out } = site
+export function witness(
+  port: Port,
+  settings: RecordingSettings,
+  rule: Description,
+  observe: Observer,
+): Machine {
+  const { out } = port
+  const { leaving = { firing: undefined } } = settings
+  const hasPlainOperator = isHosted(rule)
   // Tells an event that is an array from a list of events, and one passed on from a new one.
   const inputs = new WeakSet<object>()
   let handling: unknown[] = []
 
   function causesOf(value: unknown, stamp: Stamp): unknown[] {
     const listed = eventsOf(stamp.events, inputs)
-    if (listed.length > 0 || !rule.hosted) return listed
+    if (listed.length > 0 || !hasPlainOperator) return listed
     return inputs.has(value as object) ? [value] : handling
   }
 
-  const outlet: Outlet = {
-    emit(scope, value, stamp): void {
-      const outer = current
-      const { events } = stamp
-      const firing =
-        outer && outer.events === events ? outer : { events, causes: causesOf(value, stamp) }
-      const opener = (stamp.window as { opener?: unknown } | undefined)?.opener
-      if (opener !== undefined && !firing.causes.includes(opener)) {
-        firing.causes = [opener, ...firing.causes]
-      }
-      if (!observe(firing, value, stamp, scope)) return
-      current = firing
-      try {
-        out.emit(scope, value, stamp)
-      } finally {
-        current = outer
-      }
-    },
-    settle: (scope) => out.settle(scope),
-  }
-  const machine = rule.compile({ ...site, out: outlet, collect: true })
+  const inward = through(port, (scope, value, stamp) => {
+    const outer = leaving.firing
+    const { events } = stamp
+    const firing =
+      outer && outer.events === events ? outer : { events, causes: causesOf(value, stamp) }
+    const opener = (stamp.window as { opener?: unknown } | undefined)?.opener
+    if (opener !== undefined && !firing.causes.includes(opener)) {
+      firing.causes = [opener, ...firing.causes]
+    }
+    if (!observe(firing, value, stamp, scope)) return
+    leaving.firing = firing
+    try {
+      out.emit(scope, value, stamp)
+    } finally {
+      leaving.firing = outer
+    }
+  })
+  const machine = compile(rule, inward, { ...settings, leaving, collect: true })
   return intercept(machine, (state, event, time) => {
-    if (rule.hosted ? isObject(event) : Array.isArray(event)) inputs.add(event as object)
-    if (rule.hosted) handling = [event]
+    if (hasPlainOperator ? isObject(event) : Array.isArray(event)) inputs.add(event as object)
+    if (hasPlainOperator) handling = [event]
     machine.onEvent(state, event, time)
-    if (rule.hosted) handling = []
+    if (hasPlainOperator) handling = []
   })
 }
 
-/** The same machine with another `onEvent`. */
+/** The same machine with another `onEvent`, which hears events of every type. */
 export function intercept(machine: Machine, onEvent: Machine['onEvent']): Machine {
-  return {
-    reportsWhenEmpty: machine.reportsWhenEmpty,
-    create: (parent, time) => machine.create(parent, time),
-    onEvent,
-    close: (state, reason, time) => machine.close(state, reason, time),
-    isIdle: (state) => machine.isIdle(state),
-  }
+  return { ...machine, types: undefined, onEvent }
 }
 
 /** Whether an output is an event of its own, and not one that the rule read and passed on. */

@@ -1,13 +1,20 @@
 import type { OperatorFunction } from 'rxjs'
+import { compile, type Description } from '../engine/description.js'
 import { describe, toOperator } from '../engine/operator.js'
-import type { Run } from '../engine/run.js'
+import type { Run, Watcher } from '../engine/run.js'
 
-/** The same rule, with `watch` called for each run. Its structure is untouched, so checkpoints still fit. */
+/** The same rule, with `watch` called for each run. An observer is no part of a rule's shape, so checkpoints still fit. */
 export function attach<E, A>(
   rule: OperatorFunction<E, A>,
   user: string,
   watch: (run: Run) => void,
 ): OperatorFunction<E, A> {
-  const description = describe(rule, user)
-  return toOperator({ ...description, attachments: [...description.attachments, watch] })
+  const observer: Description & Watcher = {
+    name: user,
+    role: 'observer',
+    inner: [describe(rule, user)],
+    compile: (port, settings, [inner]) => compile(inner!, port, settings),
+    watch,
+  }
+  return toOperator(observer)
 }

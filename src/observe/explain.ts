@@ -1,6 +1,7 @@
 import type { Policy } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
-import type { Note, Scope } from '../engine/trace.js'
+import type { Scope } from '../engine/scope.js'
+import type { Note } from '../engine/trace.js'
 import { attach } from './attach.js'
 import { isMatch } from './events-in.js'
 
@@ -37,6 +38,7 @@ export function explain<E>(onDecision: (decision: Decision<NoInfer<E>>) => void)
     attach(rule, 'explain', (run) => {
       const earlier = run.trace
       run.trace = (scope, note, name) => {
+        if (run.isLoading) return
         earlier?.(scope, note, name)
         const place = locate(scope, 'match' in note ? note.match : undefined)
         if (name !== undefined) place.rule = name
@@ -56,9 +58,6 @@ function locate(scope: (Scope & Place) | undefined, match: unknown): Place {
     if (window) place.window ??= window
   }
   if (isMatch(match)) learn(match as Place)
-  for (; scope; scope = scope.parent) {
-    const isCategory = scope.parent && 'categories' in scope.parent
-    learn(isCategory ? { category: scope.key as string } : scope)
-  }
+  for (; scope; scope = scope.parent) learn(scope)
   return place
 }

@@ -1,4 +1,4 @@
-import { identify } from '../contexts/key.js'
+import { identify } from '../engine/key.js'
 import { show } from '../engine/errors.js'
 import { checkOptions, toCount, toFunction } from '../engine/options.js'
 import { isObject } from './events-in.js'

@@ -1,5 +1,7 @@
 import { asyncScheduler, type OperatorFunction } from 'rxjs'
+import { totalOf } from '../engine/budget.js'
 import { nextDue } from '../engine/clock.js'
+import { layerWith } from '../engine/description.js'
 import type { Run } from '../engine/run.js'
 import { attach } from './attach.js'
 
@@ -73,8 +75,8 @@ export function monitor(): Monitor {
 
 function add(sum: Figures, run: Run): Figures {
   const held = (resource: 'events' | 'keys' | 'windows'): number =>
-    run.budgets.reduce((total, budget) => total + budget[resource], sum[resource])
-  const clock = run.description.clock ? run.now : nextDue(run)
+    sum[resource] + totalOf(run.port.budget, resource)
+  const clock = layerWith(run.description, 'clock') ? run.now : nextDue(run)
   return {
     received: sum.received + run.received,
     emitted: sum.emitted + run.emitted,

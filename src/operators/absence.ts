@@ -1,10 +1,9 @@
 import type { OperatorFunction } from 'rxjs'
-import { describePattern } from '../engine/description.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import { type Fitting, type Operand, toTest } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
+import { type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { pattern } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import { triggers, type TriggersOptions } from './absence/triggers.js'
 import { wholeWindow } from './absence/whole-window.js'
@@ -65,11 +64,8 @@ export function absence(given: object): OperatorFunction<unknown, unknown> {
       refuse('absence: within needs after. For a gap of some length, write silence({ of, for }).')
     }
     if (where) refuse('absence: where needs after. Put the condition in missing.')
-    return toOperator(
-      describePattern('absence', options, (site) => wholeWindow(site, missing), {
-        policies: ['deferred'],
-      }),
-    )
+    const definition = { name: 'absence', options, shape: { missing: shapeOf(missing) } }
+    return pattern(definition, (port) => wholeWindow(port, missing), { policies: ['deferred'] })
   }
   const parsed: TriggersOptions = {
     after: toTest(after, 'absence: after'),
@@ -78,5 +74,15 @@ export function absence(given: object): OperatorFunction<unknown, unknown> {
     where: where === undefined ? where : toFunction(where, 'absence: where'),
     onInvalid: onInvalid && toFunction(onInvalid, 'absence: onInvalid'),
   }
-  return toOperator(describePattern('absence', options, (site) => triggers(site, parsed)))
+  const isFixed = typeof within !== 'function'
+  const shape = {
+    after: shapeOf(parsed.after),
+    missing: shapeOf(missing),
+    where,
+    within: isFixed ? undefined : within,
+  }
+  const numbers = { within: isFixed ? parsed.within : undefined }
+  return pattern({ name: 'absence', options, shape, numbers }, (port, settings) =>
+    triggers(port, settings, parsed),
+  )
 }

@@ -1,5 +1,5 @@
 import { defer, filter, map, type OperatorFunction, startWith } from 'rxjs'
-import { identify } from '../contexts/key.js'
+import { identify } from '../engine/key.js'
 import { CepError, show } from '../engine/errors.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import type { Alarm } from './common/alarm.js'

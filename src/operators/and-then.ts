@@ -1,7 +1,13 @@
 import type { OperatorFunction } from 'rxjs'
-import { describeUnclocked, sealed, wrapper, type Wrapper } from '../engine/operator.js'
-import { type Plan, traitsOf } from '../network/plan.js'
+import { checkPolicies, type Description } from '../engine/description.js'
+import { describeUnclocked, unwrapped, wrapper, type Wrapper } from '../engine/operator.js'
 import { relay } from '../network/relay.js'
+import { membersOf, type Wire, type Wired } from '../network/wiring.js'
+
+const wiring: readonly Wire[] = [
+  { name: undefined, readsSource: true, inputs: [], isOutput: false },
+  { name: undefined, readsSource: false, inputs: [0], isOutput: true },
+]
 
 /**
  * Feeds a rule's outputs to the next rule, on the same clock.
@@ -20,22 +26,16 @@ import { relay } from '../network/relay.js'
  */
 export function andThen<E, A, B>(next: OperatorFunction<A, B>): Wrapper<E, A, B> {
   const second = describeUnclocked(next, 'andThen')
-  sealed(second)
-  return wrapper('andThen', undefined, (first) => {
-    const plan: Plan = [
-      { name: undefined, rule: first, readsSource: true, inputs: [], isOutput: false },
-      { name: undefined, rule: second, readsSource: false, inputs: [0], isOutput: true },
-    ]
-    return {
-      ...sealed(first),
-      ...traitsOf(plan),
-      context: first.context ?? 'andThen',
-      keyed: second.keyed ?? false,
-      // The first rule's limits also cover the contexts around the chain, but not the next rule.
-      compile: (site) =>
-        relay({ ...site, settings: {} }, plan, (scope, value, stamp) =>
-          site.out.emit(scope, value, stamp),
-        ),
-    }
-  })
+  checkPolicies(second, true)
+  return wrapper(
+    'chain',
+    { name: 'andThen' },
+    unwrapped,
+    (first): Partial<Description> & Wired => ({
+      inner: [first, second],
+      wiring,
+      compile: (port, settings, inner) =>
+        relay(port, settings, membersOf({ inner, wiring }), port.out.emit),
+    }),
+  )
 }

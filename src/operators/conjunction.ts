@@ -3,7 +3,7 @@ import { type TimeLimit, toSpan } from '../engine/duration.js'
 import type { Match } from '../engine/match.js'
 import type { Bound, Operand } from '../engine/operand.js'
 import { checkOptions } from '../engine/options.js'
-import { group } from '../matching/group.js'
+import { group } from '../matching/plain/group.js'
 import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
 
 /** The options of `conjunction`. */

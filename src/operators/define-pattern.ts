@@ -1,10 +1,10 @@
 import type { OperatorFunction } from 'rxjs'
 import { refuse, show } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import { toOperator } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import type { Finding, PatternDefinition } from './custom/definition.js'
-import { type Definition, describeDefinition } from './custom/machine.js'
+import { type Definition, fromDefinition } from './custom/machine.js'
+import { toPlainData } from './custom/plain-data.js'
 
 /**
  * Makes a pattern from a small state machine. The result works under every context, `eventTime`,
@@ -45,5 +45,9 @@ export function definePattern<E, State extends object, Found extends Finding = F
       toFunction(definition[callback], `${name}: ${callback}`)
     }
   }
-  return toOperator(describeDefinition({ ...definition } as Definition<State, Found>))
+  // Nobody can tell which of its options the state depends on, so all of them count as its shape.
+  const options = toPlainData(definition.options)
+  return fromDefinition({ ...definition, options } as Definition<State, Found>, {
+    shape: { options },
+  })
 }

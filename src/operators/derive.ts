@@ -1,6 +1,7 @@
-import type { Outlet } from '../engine/machine.js'
-import { sealed, wrapper, type Wrapper } from '../engine/operator.js'
+import { compile } from '../engine/description.js'
+import { wrapper, type Wrapper } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
+import { through } from '../engine/port.js'
 
 /**
  * Turns each match into an event of your own.
@@ -16,20 +17,12 @@ import { toFunction } from '../engine/options.js'
  */
 export function derive<E, A, const B>(project: (match: A) => B): Wrapper<E, A, B> {
   toFunction(project, 'derive: the argument')
-  return wrapper('derive', undefined, (inner) => ({
-    ...sealed(inner),
-    keyed: false,
-    compile(site) {
-      const { out } = site
-      const outlet: Outlet = {
-        emit(scope, value, stamp): void {
-          const derived: unknown = project(value as A)
-          // The user may keep the match, so later contexts must annotate a copy.
-          out.emit(scope, derived, derived === stamp ? stamp : { ...stamp })
-        },
-        settle: (scope) => out.settle(scope),
-      }
-      return inner.compile({ ...site, out: outlet })
-    },
-  }))
+  return wrapper('projection', { name: 'derive' }, (port, settings, rule) => {
+    const inward = through(port, (scope, value, stamp) => {
+      const derived: unknown = project(value as A)
+      // The user may keep the match, so later contexts must annotate a copy.
+      port.out.emit(scope, derived, derived === stamp ? stamp : { ...stamp })
+    })
+    return compile(rule, inward, settings)
+  })
 }

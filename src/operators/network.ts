@@ -1,12 +1,11 @@
 import type { OperatorFunction } from 'rxjs'
-import { describePattern } from '../engine/description.js'
 import { refuse } from '../engine/errors.js'
-import type { Machine, Site } from '../engine/machine.js'
-import { toOperator } from '../engine/operator.js'
+import { pattern } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
 import { Builder, type NetworkBuilder, type NetworkRules } from '../network/builder.js'
-import { toPlan, traitsOf } from '../network/plan.js'
+import { leaving } from '../network/origin.js'
 import { relay } from '../network/relay.js'
+import { membersOf, toMembers } from '../network/wiring.js'
 
 /** What a network emits: one output of one rule. Testing `rule` narrows `event`. */
 export type NetworkOutput<Rules> = {
@@ -41,17 +40,15 @@ export function network<E, Rules>(
       `network got no rules. Return the builder: network((n) => n.rule(name, 'source', rule)).`,
     )
   }
-  const plan = toPlan(built.declarations, built.chosen)
-  const compile = (site: Site): Machine =>
-    relay(site, plan, (scope, event, stamp, { name }) =>
-      // Other rules may hold the match, so the contexts outside must annotate a copy.
-      site.out.emit(scope, { rule: name, event, time: stamp.time }, { ...stamp }),
-    )
-  const wiring = plan.map(({ name, readsSource, inputs, isOutput }) => ({
-    name,
-    readsSource,
-    inputs,
-    isOutput,
-  }))
-  return toOperator(describePattern('network', wiring, compile, traitsOf(plan)))
+  const members = toMembers(built.declarations, built.chosen)
+  const wiring = members.map(({ rule: _, ...wire }) => wire)
+  return pattern(
+    { name: 'network', options: wiring },
+    (port, settings, inner) =>
+      relay(port, settings, membersOf({ inner, wiring }), (scope, event, stamp, { name }) => {
+        // Other rules may hold the match, so the contexts outside must annotate a copy.
+        port.out.emit(scope, { rule: name, event, time: stamp.time }, leaving(stamp, name!))
+      }),
+    { wiring, inner: members.map(({ rule }) => rule) },
+  )
 }

@@ -1,9 +1,12 @@
 import type { OperatorFunction } from 'rxjs'
-import { describePattern } from '../engine/description.js'
-import type { Machine, Site } from '../engine/machine.js'
+import type { Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
-import { fits, type Fitting, type Operand, toTest } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
+import { fits, type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { pattern } from '../engine/operator.js'
+import type { Port } from '../engine/port.js'
+import type { Scope } from '../engine/scope.js'
+import type { PatternSettings } from '../engine/settings.js'
+import type { EmitsIntervals } from '../network/traits.js'
 
 /**
  * Passes on the events that fit an operand, unchanged. It is `filter` for use inside a network or a
@@ -18,18 +21,22 @@ export function only<E, const Wanted extends Operand<E>>(
   operand: Wanted,
 ): OperatorFunction<E, Fitting<E, Wanted>> {
   const test = toTest(operand, 'only: the argument')
-  const compile = ({ run, out, trace, startOf }: Site): Machine => ({
+  const create = (parent: Scope): Scope => ({ parent, unit: parent.unit })
+  const compile = ({ present, out, trace }: Port, { startOf }: PatternSettings): Machine => ({
     reportsWhenEmpty: false,
-    create: (parent) => ({ parent }),
+    create,
     onEvent(state, event, time): void {
       if (!fits(test, event)) return trace?.(state, { kind: 'unfitted', event })
       const start = startOf ? startOf(event) : time
-      const stamp: Stamp = { events: { event }, start, end: time, time, detectedAt: run.now }
+      const stamp: Stamp = { events: { event }, start, end: time, time, detectedAt: present.now }
       if (start < time) stamp.interval = { start, end: time }
       out.emit(state.parent, event, stamp)
     },
     close(): void {},
     isIdle: () => true,
+    save: () => null,
+    load: create,
   })
-  return toOperator(describePattern('only', operand, compile, { intervals: true }))
+  const definition = { name: 'only', options: operand, shape: { of: shapeOf(test) } }
+  return pattern(definition, compile, { emitsIntervals: true } satisfies EmitsIntervals)
 }

@@ -3,12 +3,11 @@ import type { OperatorFunction } from 'rxjs'
 import { type Handler, refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
 import type { Fitting, Operand } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
 import { checkOptions, toCount } from '../engine/options.js'
 import { badValue } from './common/invalid.js'
 import type { OneOf } from './common/level.js'
 import type { Controls, Finding } from './custom/definition.js'
-import { describeDefinition } from './custom/machine.js'
+import { fromDefinition } from './custom/machine.js'
 
 /** The options of `ranked`. */
 export type RankedOptions<E, Of> = {
@@ -90,23 +89,22 @@ export function ranked(
     }
   }
 
-  return toOperator(
-    describeDefinition<State, Finding>(
-      {
-        name: 'ranked',
-        options,
-        of,
-        onInvalid,
-        initial: () => ({ best: [], arrivals: 0 }),
-        onEvent,
-        onClose({ best }, { emit }) {
-          if (best.length === 0) return
-          const start = best.reduce((earliest, { time }) => Math.min(earliest, time), Infinity)
-          emit({ events: { ranked: best.sort(bestFirst).map(({ event }) => event) }, start })
-        },
-        isIdle: ({ best }) => best.length === 0,
+  return fromDefinition<State, Finding, unknown, unknown>(
+    {
+      name: 'ranked',
+      options,
+      of,
+      onInvalid,
+      initial: () => ({ best: [], arrivals: 0 }),
+      onEvent,
+      onClose({ best }, { emit }) {
+        if (best.length === 0) return
+        const start = best.reduce((earliest, { time }) => Math.min(earliest, time), Infinity)
+        emit({ events: { ranked: best.sort(bestFirst).map(({ event }) => event) }, start })
       },
-      { policies: ['deferred'] },
-    ),
+      isIdle: ({ best }) => best.length === 0,
+    },
+    { shape: { sign, take } },
+    { policies: ['deferred'] },
   )
 }

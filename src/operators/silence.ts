@@ -2,11 +2,10 @@ import type { OperatorFunction } from 'rxjs'
 import { type Duration, type TimeLimit, toMs, toSpan } from '../engine/duration.js'
 import { refuse } from '../engine/errors.js'
 import type { Fitting, Operand } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
 import { checkOptions } from '../engine/options.js'
 import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import type { Finding } from './custom/definition.js'
-import { describeDefinition } from './custom/machine.js'
+import { fromDefinition } from './custom/machine.js'
 
 /** The options of `silence`. */
 export interface SilenceOptions<Of> {
@@ -56,8 +55,8 @@ export function silence<E, const Of extends Operand<E> = Operand<E>>(
   const [wait, again] = inclusive ? [{ inclusive: ms }, { inclusive: every }] : [ms, every]
   const reportsClear = toEmit(options.emit, 'silence') === 'changes'
 
-  return toOperator(
-    describeDefinition<State, Finding & Pick<Alarm, 'state'>>({
+  return fromDefinition<State, Finding & Pick<Alarm, 'state'>, E, Alarm<Gap<Fitting<E, Of>>>>(
+    {
       name: 'silence',
       options,
       of,
@@ -82,6 +81,7 @@ export function silence<E, const Of extends Operand<E> = Operand<E>>(
         pattern.emit({ events: { last: state.last }, start: state.since, state: 'raised' })
       },
       isIdle: () => ms === Infinity,
-    }),
+    },
+    { shape: { emit: reportsClear }, numbers: { for: { ms, inclusive }, repeat: every } },
   )
 }

@@ -1,8 +1,7 @@
 import type { OperatorFunction } from 'rxjs'
 import type { Match } from '../engine/match.js'
 import type { Fitting, Operand } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
-import { type Condition, describeQuantifier, type QuantifierOptions } from './common/quantifier.js'
+import { type Condition, quantifier, type QuantifierOptions } from './common/quantifier.js'
 import type { Ends } from './common/stretch.js'
 
 /**
@@ -22,5 +21,5 @@ export function sometimes<
 >(
   options: QuantifierOptions<Of, When>,
 ): OperatorFunction<E, Match<Ends<Fitting<Fitting<E, Of>, When>>> & { readonly count: number }> {
-  return toOperator(describeQuantifier('sometimes', options))
+  return quantifier('sometimes', options)
 }

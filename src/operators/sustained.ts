@@ -1,15 +1,14 @@
 import type { OperatorFunction } from 'rxjs'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse } from '../engine/errors.js'
-import { fits, type Fitting, type Operand, toTest } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
+import { fits, type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import { badValue } from './common/invalid.js'
-import { type Bounds, type OneOf, toLevel } from './common/level.js'
+import { type Bounds, type Level, type OneOf, toLevel } from './common/level.js'
 import { drop, type Ends, endsOf, extend, type Stretch } from './common/stretch.js'
 import type { Controls, Finding } from './custom/definition.js'
-import { describeDefinition } from './custom/machine.js'
+import { fromDefinition } from './custom/machine.js'
 
 /** The options of `sustained`. */
 export type SustainedOptions<E, Of> = {
@@ -62,7 +61,8 @@ export function sustained(given: object): OperatorFunction<unknown, unknown> {
   )
   const { of, value, onInvalid } = options
   if (value !== undefined) toFunction(value, 'sustained: value')
-  const [begins, ends] = toConditions(options)
+  const level = toLevel(options, 'sustained')
+  const [begins, ends] = toConditions(options, level)
   const { ms, inclusive } = toSpan(options.for, 'sustained: for')
   const wait = inclusive ? { inclusive: ms } : ms
   const emit = toEmit(options.emit, 'sustained')
@@ -71,8 +71,8 @@ export function sustained(given: object): OperatorFunction<unknown, unknown> {
     pattern.emit({ events: endsOf(episode), start: episode.start, state })
   }
 
-  return toOperator(
-    describeDefinition<State, Found>({
+  return fromDefinition<State, Found, unknown, unknown>(
+    {
       name: 'sustained',
       options,
       of,
@@ -102,13 +102,24 @@ export function sustained(given: object): OperatorFunction<unknown, unknown> {
         alarm(state.episode!, 'raised', pattern)
       },
       isIdle: (state) => !state.episode,
-    }),
+    },
+    {
+      shape: {
+        when: shapeOf(options.when),
+        until: shapeOf(options.until),
+        sign: level?.sign,
+        emit,
+      },
+      numbers: { ...level?.numbers, for: { ms, inclusive } },
+    },
   )
 }
 
 /** What begins an episode, and what ends one. */
-function toConditions(options: Untyped): [begins: Condition, ends: Condition] {
-  const level = toLevel(options, 'sustained')
+function toConditions(
+  options: Untyped,
+  level: Level | undefined,
+): [begins: Condition, ends: Condition] {
   if (level) {
     if (!options.value) refuse('sustained: a bound needs value, such as (e) => e.celsius.')
     if (options.until) refuse('sustained: until needs when. With a bound, write clearAt.')

@@ -1,12 +1,11 @@
 import type { Monoid } from 'fp-ts/lib/Monoid.js'
 import type { OperatorFunction } from 'rxjs'
-import { describePattern } from '../engine/description.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse, show } from '../engine/errors.js'
-import type { Settings } from '../engine/machine.js'
-import { type Fitting, type Operand, toTest } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
+import { type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { pattern } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
+import type { PatternSettings } from '../engine/settings.js'
 import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import { type Bounds, type OneOf, toLevel } from './common/level.js'
 import type { Ends } from './common/stretch.js'
@@ -82,11 +81,18 @@ export function threshold(options: Untyped): OperatorFunction<unknown, unknown> 
   if (parsed.over.ms === 0 && !parsed.over.inclusive) {
     refuse('threshold: over is 0, which holds no event. Write a longer time, or inclusive(0).')
   }
-  return toOperator(
-    describePattern('threshold', options, (site) => thresholdMachine(site, parsed), {
-      policies: ['consume', 'deferred'],
-      check,
-    }),
+  const shape = {
+    of: shapeOf(parsed.of),
+    aggregate: typeof aggregate === 'string' ? aggregate : 'a Monoid',
+    slides: parsed.over.ms < Infinity,
+    sign: parsed.sign,
+    emit: parsed.emit,
+  }
+  const numbers = { ...toLevel(options, 'threshold')?.numbers, over: parsed.over }
+  return pattern(
+    { name: 'threshold', options, shape, numbers },
+    (port, settings) => thresholdMachine(port, settings, parsed),
+    { policies: ['consume', 'deferred'], check },
   )
 }
 
@@ -105,7 +111,7 @@ function toCondition(options: Untyped): Pick<MachineOptions, 'holds' | 'clears' 
   return { holds, clears: clearAt === undefined ? undefined : clears, sign }
 }
 
-function check({ consume }: Settings): void {
+function check({ consume }: PatternSettings): void {
   if (typeof consume === 'object') {
     refuse(`consume(${show(consume)}) does not apply to threshold. Write 'matched' or 'none'.`)
   }

@@ -1,13 +1,12 @@
 import type { OperatorFunction } from 'rxjs'
 import type { Handler } from '../engine/errors.js'
 import type { Fitting, Operand } from '../engine/operand.js'
-import { toOperator } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
 import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import { badValue } from './common/invalid.js'
 import { drop, type Ends, endsOf, extend, type Stretch } from './common/stretch.js'
 import type { Controls, Finding } from './custom/definition.js'
-import { describeDefinition } from './custom/machine.js'
+import { fromDefinition } from './custom/machine.js'
 
 /** The options of `trend`. */
 export interface TrendOptions<E, Of> {
@@ -67,8 +66,8 @@ export function trend(
     pattern.emit({ events: endsOf(run), start: run.start, state, length: run.count })
   }
 
-  return toOperator(
-    describeDefinition<State, Found>({
+  return fromDefinition<State, Found, unknown, unknown>(
+    {
       name: 'trend',
       options,
       of,
@@ -89,6 +88,7 @@ export function trend(
         }
       },
       isIdle: (state) => !state.run,
-    }),
+    },
+    { shape: { direction, emit }, numbers: { length } },
   )
 }

@@ -1,7 +1,7 @@
-import type { Consumption } from '../engine/machine.js'
 import type { Match } from '../engine/match.js'
 import type { Wrapper } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount } from '../engine/options.js'
+import type { Consumption } from '../engine/settings.js'
 import { setting } from './setting.js'
 
 /**
@@ -23,11 +23,15 @@ export function consume<E, M extends Match>(
     | readonly (keyof NoInfer<M>['events'] & string)[]
     | { readonly uses: number },
 ): Wrapper<E, M, M> {
-  return setting('consume', consumption, toConsumption(consumption))
+  const parsed = toConsumption(consumption)
+  const isCount = typeof parsed === 'object' && 'uses' in parsed
+  const shape = { of: isCount ? 'uses' : parsed }
+  const numbers = isCount ? parsed : undefined
+  return setting({ name: 'consume', options: consumption, shape, numbers }, parsed)
 }
 
 function toConsumption(given: Consumption): Consumption {
-  if (Array.isArray(given)) return [...(given as string[])]
+  if (Array.isArray(given)) return (given as string[]).toSorted()
   if (typeof given !== 'object') {
     return oneOf(given, 'consume: the argument', ['matched', 'none', 'everything'])
   }

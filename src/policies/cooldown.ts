@@ -1,11 +1,15 @@
-import { isWithinKey } from '../contexts/key.js'
-import { Deadlines, type Timer } from '../engine/deadlines.js'
+import { Deadlines } from '../engine/deadlines.js'
 import { isOver, type TimeLimit, toSpan } from '../engine/duration.js'
 import type { Policy } from '../engine/operator.js'
+import type { Timer } from '../engine/scheduler.js'
+import { isWithinKey } from '../engine/scope.js'
 import { gate, type Gated } from './gate.js'
 
 interface Cooling {
+  /** The `time` of the last match let out. */
   readonly since: number
+  /** When it was let out, or `since` if that is later. */
+  readonly emittedAt: number
   /** Frees the key. */
   readonly release: Timer | undefined
 }
@@ -25,19 +29,31 @@ export function cooldown<E>(duration: TimeLimit): Policy<E> {
   const span = toSpan(duration, 'cooldown: the duration')
   // An inclusive deadline on the very end must still find the cooldown.
   const keptFor = span.inclusive ? span.ms + 1 : span.ms
-  return gate<E, Cooling>('cooldown', duration, (site) => {
-    const releases = new Deadlines<Gated<Cooling>>(site, 'upkeep', (state) => {
+  const definition = { name: 'cooldown', options: duration, numbers: { duration: span } }
+  return gate<E, Cooling>(definition, (port) => {
+    const releases = new Deadlines<Gated<Cooling>>(port, 'upkeep', (state) => {
       state.memory = undefined
     })
+    const cool = (
+      state: Gated<Cooling>,
+      since: number,
+      emittedAt: number,
+      order?: number,
+    ): Cooling => {
+      const until = isWithinKey(state) ? emittedAt + keptFor : Infinity
+      return { since, emittedAt, release: releases.set(state, until, false, undefined, order) }
+    }
     return {
       admits(state, { time }): boolean {
         if (state.memory && !isOver(span, state.memory.since, time)) return false
         releases.cancel(state.memory?.release)
-        const until = isWithinKey(state) ? Math.max(time, site.run.time) + keptFor : Infinity
-        state.memory = { since: time, release: releases.set(state, until, false, undefined) }
+        state.memory = cool(state, time, Math.max(time, port.present.time))
         return true
       },
       close: (state) => releases.cancel(state.memory?.release),
+      save: ({ since, emittedAt, release }) => [since, emittedAt, release?.order ?? 0],
+      load: (state, form: [since: number, emittedAt: number, order: number]) =>
+        cool(state, ...form),
     }
   })
 }

@@ -19,5 +19,5 @@ export function limits<E>(options: Limits<E>): Policy<E> {
   }
   if (options.onOverflow !== undefined) toFunction(options.onOverflow, 'limits: onOverflow')
   // Limits are no part of the rule's structure: a checkpoint outlives a change of them.
-  return setting('limits', undefined, options as Limits<unknown>)
+  return setting({ name: 'limits' }, { ...options })
 }

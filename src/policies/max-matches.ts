@@ -14,12 +14,14 @@ import { gate } from './gate.js'
  */
 export function maxMatches<E>(count: number): Policy<E> {
   toCount(count, 'maxMatches: the count', 0)
-  return gate<E, number>('maxMatches', count, () => ({
+  return gate<E, number>({ name: 'maxMatches', options: count, numbers: { count } }, () => ({
     admits(state): boolean {
       const emitted = state.memory ?? 0
       if (emitted >= count) return false
       if (count < Infinity) state.memory = emitted + 1
       return true
     },
+    save: (emitted) => emitted,
+    load: (_, emitted: number) => emitted,
   }))
 }

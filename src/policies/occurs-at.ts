@@ -1,9 +1,10 @@
-import type { Description } from '../engine/description.js'
+import { compile } from '../engine/description.js'
 import { CepError, show } from '../engine/errors.js'
-import type { Outlet } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
 import { type Context, type Policy, wrapper, type Wrapper } from '../engine/operator.js'
 import { oneOf } from '../engine/options.js'
+import { through } from '../engine/port.js'
+import type { EmitsIntervals } from '../network/traits.js'
 
 type Occurrence = 'last' | 'detection' | 'interval' | ((output: never) => number | Date)
 
@@ -37,21 +38,19 @@ export function occursAt(when: Occurrence): Wrapper<unknown, unknown, unknown> {
     const message = `occursAt: the time is ${show(given)}. Return milliseconds or a Date. Event: ${show(value)}`
     throw new CepError('invalid', message, value)
   }
-  const change = (inner: Description): Partial<Description> => ({
-    intervals: when === 'interval' || typeof when === 'function',
-    compile(site) {
-      const { out } = site
-      const outlet: Outlet = {
-        emit(scope, value, stamp): void {
-          stamp.time = timeOf(value, stamp)
-          if (when === 'interval') stamp.interval = { start: stamp.start, end: stamp.end }
-          else if (stamp.interval) delete stamp.interval
-          out.emit(scope, value, stamp)
-        },
-        settle: (scope) => out.settle(scope),
-      }
-      return inner.compile({ ...site, out: outlet })
+  const shape = { when: typeof when === 'function' ? 'fn' : when }
+  return wrapper(
+    'filter',
+    { name: 'occursAt', options: when, shape },
+    (port, settings, rule) => {
+      const inward = through(port, (scope, value, stamp) => {
+        stamp.time = timeOf(value, stamp)
+        if (when === 'interval') stamp.interval = { start: stamp.start, end: stamp.end }
+        else if (stamp.interval) delete stamp.interval
+        port.out.emit(scope, value, stamp)
+      })
+      return compile(rule, inward, settings)
     },
-  })
-  return wrapper('occursAt', when, change)
+    (): EmitsIntervals => ({ emitsIntervals: when === 'interval' || typeof when === 'function' }),
+  )
 }

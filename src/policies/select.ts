@@ -1,9 +1,9 @@
 import type { Ord } from 'fp-ts/lib/Ord.js'
 import { CepError, refuse, show } from '../engine/errors.js'
-import type { Selector } from '../engine/machine.js'
 import type { Match } from '../engine/match.js'
 import type { Wrapper } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount } from '../engine/options.js'
+import type { Selector } from '../engine/settings.js'
 import { setting } from './setting.js'
 
 /** Orders events by a number, or by an fp-ts `Ord`. */
@@ -45,7 +45,15 @@ export function select<E, M extends Match>(
           ),
         )
       : toSelector(selection, 'select: the argument')
-  return setting('select', selection, parsed)
+  const shape: Record<string, unknown> = {}
+  const numbers: Record<string, number> = {}
+  const given = typeof selection === 'string' ? { all: selection } : selection
+  for (const [name, one = 'first'] of Object.entries(given) as [string, Selection<unknown>?][]) {
+    if (typeof one === 'object') numbers[name] = one.take ?? 1
+    if (one !== 'first')
+      shape[name] = typeof one === 'string' ? one : one.highest ? 'highest' : 'lowest'
+  }
+  return setting({ name: 'select', options: selection, shape, numbers }, parsed)
 }
 
 function toSelector(selection: Selection<unknown>, option: string): Selector {

@@ -1,28 +1,51 @@
 import type { OperatorFunction } from 'rxjs'
+import {
+  checkPolicies,
+  compile,
+  type Definition,
+  type Description,
+  layersOf,
+  settingsOf,
+  type TakesPolicies,
+} from '../engine/description.js'
 import { refuse } from '../engine/errors.js'
-import type { Settings } from '../engine/machine.js'
-import { wrapper } from '../engine/operator.js'
+import { describe, wrapper } from '../engine/operator.js'
 
-/** Makes a policy that only records a setting, for the rule's machines to follow. */
-export function setting<Name extends keyof Settings>(
-  name: Name,
-  options: unknown,
-  value: Settings[Name],
+/** Makes a policy that only records a value under its name, for the rule's machines to follow. */
+export function setting(
+  definition: Definition,
+  value: unknown,
 ): <E, B>(rule: unknown) => OperatorFunction<E, B> {
-  return wrapper(name, options, (inner) => {
-    if (inner.context) {
-      refuse(`${name} comes after ${inner.context}. Move it before every context.`)
-    }
-    if (name !== 'limits' && !inner.policies?.includes(name)) {
-      refuse(
-        inner.inner.length > 0 && !inner.policies
-          ? `${name} comes after ${inner.name}. Move it directly after a pattern that takes it.`
-          : `${name} does not apply to ${inner.name}. Remove it.`,
-      )
-    }
-    if (name in inner.settings) refuse(`${name} is applied twice. Write one, with all its options.`)
-    const settings = { ...inner.settings, [name]: value }
-    inner.check?.(settings, false)
-    return { settings }
-  })
+  const { name } = definition
+  const wrap = wrapper(
+    'setting',
+    definition,
+    (port, settings, rule) => compile(rule, port, { ...settings, [name]: value }),
+    (rule) => {
+      checkPlace(name, rule)
+      return { value }
+    },
+  )
+  return <E, B>(rule: unknown) => {
+    const wrapped = wrap<E, B>(rule)
+    checkPolicies(describe(wrapped, name), false)
+    return wrapped
+  }
+}
+
+function checkPlace(name: string, rule: Description): void {
+  const layers = layersOf(rule).filter(({ role }) => role !== 'observer')
+  const context = layers.findLast(({ role }) => /^(context|window|chain)$/.test(role))
+  if (context) refuse(`${name} comes after ${context.name}. Move it before every context.`)
+  const isProjected = layers.some(({ role }) => role === 'projection')
+  const policies = isProjected ? undefined : (layers.at(-1) as Partial<TakesPolicies>).policies
+  if (name !== 'limits' && !policies?.includes(name)) {
+    const outermost = layers[0]!
+    refuse(
+      outermost.inner.length > 0 && !policies
+        ? `${name} comes after ${outermost.name}. Move it directly after a pattern that takes it.`
+        : `${name} does not apply to ${outermost.name}. Remove it.`,
+    )
+  }
+  if (name in settingsOf(rule)) refuse(`${name} is applied twice. Write one, with all its options.`)
 }

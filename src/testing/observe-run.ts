@@ -1,5 +1,6 @@
 import { asyncScheduler, type OperatorFunction, tap } from 'rxjs'
 import { refuse, show } from '../engine/errors.js'
+import { isHosted } from '../engine/hosted.js'
 import { describe } from '../engine/operator.js'
 import { type Decision, explain } from '../observe/explain.js'
 import type { Extent } from './picture.js'
@@ -57,7 +58,7 @@ export function observeRun<E, A>(
   }
 
   const description = describe(operator, 'diagram')
-  const isPlain = description.hosted && description.inner.length === 0
+  const isPlain = isHosted(description) && description.inner.length === 0
   const rule = isPlain ? operator : explain<E>(onDecision)(operator)
   const count = tap((output: A) => {
     isTooMany ||= matches.push(emitted ?? output) > MOST_DRAWN

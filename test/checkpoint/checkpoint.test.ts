@@ -204,31 +204,28 @@ describe('a checkpoint that does not fit', () => {
   }
 
   it('names what changed in the rule', () => {
-    refuses(
-      stored(),
-      /another rule: it has absence.*within: 10.* this one has .*within: 11/,
-      (store) =>
-        detect(
-          absence<Event, 'a', 'b'>({ after: 'a', missing: 'b', within: 11 }),
-          partitionBy((e) => e.key),
-          eventTime((e) => e.at),
-          checkpoint(store),
-        ),
+    refuses(stored(), /another rule: absence.missing was "b", and is now "c"/, (store) =>
+      detect(
+        absence<Event>({ after: 'a', missing: 'c' as never, within: 10 }),
+        partitionBy((e) => e.key),
+        eventTime((e) => e.at),
+        checkpoint(store),
+      ),
     )
-    refuses(stored(), /nothing where this one has version 2/, (s) => unanswered(s, { version: 2 }))
+    refuses(stored(), /its version was not set, and is now 2/, (s) => unanswered(s, { version: 2 }))
   })
 
   it('notices any changed character, and any cut', () => {
     const text = stored()
     for (let at = 0; at < text.length; at++) {
       const changed = String.fromCharCode(text.charCodeAt(at) ^ 1)
-      refuses(text.slice(0, at) + changed + text.slice(at + 1), /damaged|has format 0/)
+      refuses(text.slice(0, at) + changed + text.slice(at + 1), /damaged/)
       refuses(text.slice(0, at), /damaged/)
     }
   })
 
   it('names a later format', () => {
-    refuses(stored().replace('checkpoint 1', 'checkpoint 2'), /has format 2/)
+    refuses(stored().replace('checkpoint 2', 'checkpoint 3'), /has format 3/)
   })
 
   it('still fits after a change of function text, handlers, limits, start or monitoring', () => {

@@ -32,12 +32,13 @@ it('leaves out no pattern, context or policy that the library exports', () => {
   ]
   const used = new Set(rules.flatMap((rule) => namesIn(descriptionOf(rule, 'test'))))
   const exported = Object.keys({ ...operatorExports, ...contextExports, ...policyExports })
-  // `activeAlarms` comes after a rule. The other three are used, but leave no name in one.
+  // `activeAlarms` comes after a rule. The others leave no name in one.
   expect(exported.filter((name) => !used.has(name)).sort()).toEqual([
     'activeAlarms',
     'definePattern',
     'detect',
     'inclusive',
+    'rulesFor',
   ])
 })
 

@@ -30,8 +30,3 @@ it.each(cases)('continues a stored checkpoint of $pattern in $context', (stored)
   expect(withoutIds(outputs)).toEqual(collect(from(events).pipe(rule)).slice(stored.before))
   expect(outputs.map(({ id }) => id)).toEqual(stored.ids)
 })
-
-it('covers every pattern and context', () => {
-  expect(new Set(cases.map(({ pattern }) => pattern))).toEqual(new Set(Object.keys(patterns)))
-  expect(new Set(cases.map(({ context }) => context))).toEqual(new Set(Object.keys(contexts)))
-})

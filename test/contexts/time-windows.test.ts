@@ -273,7 +273,7 @@ describe("a window's result", () => {
 })
 
 test.each([
-  [() => fixedWindow({ from: 5, to: 5 }), /Make to the later one/],
+  [() => fixedWindow({ from: 5, to: 5 }), /must end after it starts/],
   [() => fixedWindow({ from: new Date(NaN), to: 5 }), /fixedWindow: from .* valid Date/],
   [() => fixedWindow({ from: 1 } as never), /fixedWindow: to is undefined/],
   [() => tumblingWindow('1h' as never), /Pass an object with: size, offset/],

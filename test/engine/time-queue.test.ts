@@ -20,7 +20,7 @@ test('gives items up as a sorted list would', () => {
     }
     list.forEach((next, order) => {
       if (next === 'shift') return shift()
-      const timed = { at: (order >> 1) + next.wait, rank: next.rank, order }
+      const timed = { at: (order >> 1) + next.wait, rank: next.rank, order, later: undefined }
       queue.push(timed)
       sorted.push(timed)
       sorted.sort((a, b) => a.at - b.at || a.rank - b.rank)

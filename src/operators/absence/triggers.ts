@@ -1,10 +1,13 @@
-import { Deadlines, type Timer } from '../../engine/deadlines.js'
+import { Deadlines } from '../../engine/deadlines.js'
 import type { Span, TimeLimit } from '../../engine/duration.js'
 import { type Handler, show } from '../../engine/errors.js'
-import { type Machine, report, type Site } from '../../engine/machine.js'
+import type { Machine } from '../../engine/machine.js'
 import { fits, type Test, typesOf } from '../../engine/operand.js'
-import type { Scope } from '../../engine/trace.js'
-import { setAside } from '../common/invalid.js'
+import { type Port, report } from '../../engine/port.js'
+import type { Timer } from '../../engine/scheduler.js'
+import type { Scope } from '../../engine/scope.js'
+import type { PatternSettings } from '../../engine/settings.js'
+import { setInvalidAside } from '../common/invalid.js'
 import { waitParser } from '../common/wait.js'
 
 export interface TriggersOptions {
@@ -15,88 +18,129 @@ export interface TriggersOptions {
   readonly onInvalid: Handler<unknown> | undefined
 }
 
-interface Trigger {
-  readonly event: unknown
+/** An open trigger is its own deadline, whose `data` is the event. Those of an instance form a list. */
+interface Trigger extends Timer {
+  readonly time: number
   readonly start: number
-  /** Its place in `open`, so that it leaves in constant time whichever deadline comes first. */
-  index: number
+  older: Trigger | undefined
+  newer: Trigger | undefined
 }
 
 interface State extends Scope {
-  /** The deadlines of the open triggers, in no order; undefined when there is none. */
-  open: Timer<Trigger>[] | undefined
+  newest: Trigger | undefined
 }
 
+/** The deadline is a fact only where a function gave it, which might give another if asked again. */
+export type TriggerForm = [
+  event: number,
+  time: number,
+  start: number,
+  order: number,
+  ...deadline: [] | [at: number, inclusive: boolean],
+]
+
 /** The machine of `absence({ after, missing })`: one deadline for each open trigger. */
-export function triggers(site: Site, options: TriggersOptions): Machine<State> {
-  const { budget, trace, startOf } = site
+export function triggers(
+  port: Port,
+  { startOf }: PatternSettings,
+  options: TriggersOptions,
+): Machine<State, TriggerForm[]> {
+  const { budget, trace } = port
   const { after, missing, within, where } = options
+  const fixedWait = typeof within === 'function' ? undefined : within
   const toWait = waitParser('absence: within')
-  const deadlines = new Deadlines<State, Trigger>(site, 'deadline', (state, at, trigger) => {
+  const deadlines = new Deadlines<State, unknown>(port, 'deadline', (state, at, event, timer) => {
+    const trigger = timer as Trigger
     remove(state, trigger)
-    report(site, state, { after: trigger.event }, trigger.start, at)
+    report(port, state, { after: event }, trigger.start, at)
   })
 
-  function waitFor(state: State, event: unknown): Span | undefined {
-    if (typeof within !== 'function') return within
-    const limit = within(event)
+  function askWait(state: State, event: unknown): Span | undefined {
+    const limit = (within as (after: unknown) => TimeLimit)(event)
     try {
       return toWait(limit)
     } catch {
       const problem = `absence: within gave ${show(limit)}. Return milliseconds or a duration such as '5s'`
-      setAside(site, state, options.onInvalid, event, problem)
+      setInvalidAside(port, state, options.onInvalid, event, problem)
       return undefined
     }
   }
 
-  function add(state: State, event: unknown, time: number): void {
-    trace?.(state, { kind: 'fitted', event, operand: 'after' })
-    const span = waitFor(state, event)
-    if (!span) return
-    const at = time + span.ms
-    if (at === Infinity) return trace?.(state, { kind: 'released', event, operand: 'after' })
-    if (!budget.hold(event)) return
-    const { open } = state
-    const trigger = { event, start: startOf ? startOf(event) : time, index: open ? open.length : 0 }
-    const timer = deadlines.set(state, at, span.inclusive, trigger)!
-    if (open) open.push(timer)
-    else state.open = [timer]
+  function open(
+    state: State,
+    event: unknown,
+    time: number,
+    start: number,
+    order: number,
+    at: number,
+    inclusive: boolean,
+  ): void {
+    const older = state.newest
+    const trigger: Trigger = {
+      at,
+      rank: deadlines.rank(inclusive),
+      order,
+      later: undefined,
+      owner: deadlines,
+      state,
+      data: event,
+      time,
+      start,
+      older,
+      newer: undefined,
+    }
+    if (older !== undefined) older.newer = trigger
+    state.newest = trigger
+    deadlines.schedule(trigger)
   }
 
-  function remove(state: State, { index }: Trigger): void {
-    const open = state.open!
-    const last = open.pop()!
-    if (index < open.length) open[(last.data.index = index)] = last
-    else if (index === 0) state.open = undefined
-    budget.events--
+  function add(state: State, event: unknown, time: number): void {
+    trace?.(state, { kind: 'fitted', event, operand: 'after' })
+    const span = fixedWait ?? askWait(state, event)
+    if (span === undefined) return
+    const at = time + span.ms
+    if (at === Infinity) return trace?.(state, { kind: 'released', event, operand: 'after' })
+    if (!budget.hold(state.unit, event)) return
+    const start = startOf === undefined ? time : startOf(event)
+    open(state, event, time, start, deadlines.nextOrder(), at, span.inclusive)
+  }
+
+  function remove(state: State, trigger: Trigger): void {
+    const { older, newer } = trigger
+    if (older !== undefined) older.newer = newer
+    if (newer === undefined) state.newest = older
+    else newer.older = older
+    trigger.older = trigger.newer = undefined
+    deadlines.cancel(trigger)
+    budget.release(state.unit)
   }
 
   function answer(state: State, event: unknown): void {
     trace?.(state, { kind: 'fitted', event, operand: 'missing' })
-    const { open } = state
-    if (!open) {
-      return trace?.(state, { kind: 'unused', event, operand: 'missing', reason: 'unawaited' })
-    }
-    const before = open.length
-    // Backwards, because a removal moves the last trigger into the gap.
-    for (let index = before - 1; index >= 0; index--) {
-      const timer = open[index]!
-      const trigger = timer.data
-      if (where && !where(event, { after: trigger.event })) continue
-      trace?.(state, { kind: 'negated', event: trigger.event, operand: 'after', by: event })
-      deadlines.cancel(timer)
+    let reason: 'unawaited' | 'where' | undefined = state.newest ? 'where' : 'unawaited'
+    for (let trigger = state.newest, older; trigger !== undefined; trigger = older) {
+      older = trigger.older
+      if (where !== undefined && !where(event, { after: trigger.data })) continue
+      trace?.(state, { kind: 'negated', event: trigger.data, operand: 'after', by: event })
       remove(state, trigger)
+      reason = undefined
     }
-    if (open.length === before) {
-      trace?.(state, { kind: 'unused', event, operand: 'missing', reason: 'where' })
-    }
+    if (reason !== undefined) trace?.(state, { kind: 'unused', event, operand: 'missing', reason })
   }
+
+  function oldestFirst(state: State): Trigger[] {
+    const all: Trigger[] = []
+    for (let trigger = state.newest; trigger; trigger = trigger.older) all.push(trigger)
+    return all.reverse()
+  }
+
+  const create = (parent: Scope): State => ({ parent, unit: parent.unit, newest: undefined })
 
   return {
     reportsWhenEmpty: false,
-    reusable: true,
+    isReusable: true,
     types: trace ? undefined : typesOf([after, missing]),
-    create: (parent) => ({ parent, open: undefined }),
+    create,
     onEvent(state, event, time): void {
       // An event that fits both answers the earlier triggers, but not itself.
       const answers = fits(missing, event)
@@ -105,13 +149,27 @@ export function triggers(site: Site, options: TriggersOptions): Machine<State> {
       else if (!answers) trace?.(state, { kind: 'unfitted', event })
     },
     close(state): void {
-      for (const timer of state.open ?? []) {
-        trace?.(state, { kind: 'released', event: timer.data.event, operand: 'after' })
-        deadlines.cancel(timer)
-        budget.events--
+      for (const trigger of oldestFirst(state)) {
+        trace?.(state, { kind: 'released', event: trigger.data, operand: 'after' })
+        remove(state, trigger)
       }
-      state.open = undefined
     },
-    isIdle: (state) => !state.open,
+    isIdle: (state) => state.newest === undefined,
+    save: (state, writer) =>
+      oldestFirst(state).map(({ data, time, start, order, at, rank }) =>
+        fixedWait
+          ? [writer.keep(data), time, start, order]
+          : [writer.keep(data), time, start, order, at, rank === deadlines.rank(true)],
+      ),
+    load(parent, forms, reader): State {
+      const state = create(parent)
+      for (const [event, time, start, order, given, inclusive] of forms) {
+        const at = fixedWait ? time + fixedWait.ms : given!
+        if (at === Infinity) continue
+        budget.restore(state.unit)
+        open(state, reader.take(event), time, start, order, at, fixedWait?.inclusive ?? inclusive!)
+      }
+      return state
+    },
   }
 }

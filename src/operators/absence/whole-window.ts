@@ -1,6 +1,7 @@
-import { type Machine, report, type Site } from '../../engine/machine.js'
+import type { Machine } from '../../engine/machine.js'
 import { fits, type Test } from '../../engine/operand.js'
-import type { Scope } from '../../engine/trace.js'
+import { type Port, report } from '../../engine/port.js'
+import type { Scope } from '../../engine/scope.js'
 
 interface State extends Scope {
   readonly start: number
@@ -8,18 +9,23 @@ interface State extends Scope {
 }
 
 /** The machine of `absence({ missing })`: it reports a window in which no such event came. */
-export function wholeWindow(site: Site, missing: Test): Machine<State> {
+export function wholeWindow(
+  port: Port,
+  missing: Test,
+): Machine<State, [start: number, seen: boolean]> {
   return {
     reportsWhenEmpty: true,
-    create: (parent, start) => ({ parent, start, seen: false }),
+    create: (parent, start) => ({ parent, unit: parent.unit, start, seen: false }),
     onEvent(state, event): void {
-      if (!fits(missing, event)) return site.trace?.(state, { kind: 'unfitted', event })
-      site.trace?.(state, { kind: 'fitted', event, operand: 'missing' })
+      if (!fits(missing, event)) return port.trace?.(state, { kind: 'unfitted', event })
+      port.trace?.(state, { kind: 'fitted', event, operand: 'missing' })
       state.seen = true
     },
     close(state, reason, time): void {
-      if (reason !== 'discard' && !state.seen) report(site, state, {}, state.start, time)
+      if (reason !== 'discard' && !state.seen) report(port, state, {}, state.start, time)
     },
     isIdle: () => false,
+    save: ({ start, seen }) => [start, seen],
+    load: (parent, [start, seen]) => ({ parent, unit: parent.unit, start, seen }),
   }
 }

@@ -1,18 +1,17 @@
-import { type Handler, reject, show } from '../../engine/errors.js'
-import type { Site } from '../../engine/machine.js'
-import type { Scope } from '../../engine/trace.js'
+import { type Handler, show } from '../../engine/errors.js'
+import type { Port } from '../../engine/port.js'
+import type { Scope } from '../../engine/scope.js'
+import { setAside } from '../../engine/set-aside.js'
 
 /** Sets aside an event that a pattern can't use. */
-export function setAside(
-  { trace }: Site,
+export function setInvalidAside(
+  port: Port,
   scope: Scope,
   onInvalid: Handler<unknown> | undefined,
   event: unknown,
   problem: string,
 ): void {
-  const message = `${problem}, or pass onInvalid.`
-  trace?.(scope, { kind: 'invalid', event, message })
-  reject(onInvalid, 'invalid', message, event)
+  setAside(port, scope, onInvalid, 'invalid', `${problem}, or pass onInvalid.`, event)
 }
 
 /** The problem with a `value` that is not what the pattern needs. */

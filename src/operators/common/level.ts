@@ -22,6 +22,8 @@ export interface Bounds {
 export interface Level {
   /** 1 if high values qualify, and -1 if low ones do. */
   readonly sign: number
+  /** The bound and the clear level, for the rule's description. */
+  readonly numbers: object
   readonly holds: (value: number) => boolean
   /** Whether a value that doesn't hold also ends a raised alarm. */
   readonly clears: (value: number) => boolean
@@ -55,6 +57,7 @@ export function toLevel(
   const strict = name === 'above' || name === 'below'
   return {
     sign,
+    numbers: { [name]: bound, clearAt },
     holds: (value) => sign * value > sign * bound || (!strict && value === bound),
     clears: (value) => sign * value <= sign * clearAt,
   }

@@ -1,8 +1,8 @@
-import type { Description } from '../../engine/description.js'
-import { fits, type Fitting, type Operand, toTest } from '../../engine/operand.js'
+import type { OperatorFunction } from 'rxjs'
+import { fits, type Fitting, type Operand, shapeOf, toTest } from '../../engine/operand.js'
 import { checkOptions } from '../../engine/options.js'
 import type { Finding } from '../custom/definition.js'
-import { describeDefinition } from '../custom/machine.js'
+import { fromDefinition } from '../custom/machine.js'
 import { drop, endsOf, extend, type Stretch } from './stretch.js'
 
 export interface QuantifierOptions<Of, When> {
@@ -22,13 +22,13 @@ interface State {
 }
 
 /** `always` and `sometimes` differ only in whether one event that fails spoils the window. */
-export function describeQuantifier(
+export function quantifier<E, A>(
   name: 'always' | 'sometimes',
   options: QuantifierOptions<unknown, unknown>,
-): Description {
+): OperatorFunction<E, A> {
   checkOptions(options, name, 'of when')
   const when = toTest(options.when, `${name}: when`)
-  return describeDefinition<State, Finding & { readonly count: number }>(
+  return fromDefinition<State, Finding & { readonly count: number }, E, A>(
     {
       name,
       options,
@@ -49,6 +49,7 @@ export function describeQuantifier(
       },
       isIdle: (state) => !state.witnesses && !state.refuted,
     },
+    { shape: { when: shapeOf(when) } },
     { policies: ['deferred'] },
   )
 }

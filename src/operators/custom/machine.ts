@@ -1,12 +1,17 @@
-import { Deadlines, type Timer } from '../../engine/deadlines.js'
-import { type Description, describePattern } from '../../engine/description.js'
+import type { OperatorFunction } from 'rxjs'
+import { Deadlines } from '../../engine/deadlines.js'
+import type { Definition as OwnDescription } from '../../engine/description.js'
 import { refuse, show } from '../../engine/errors.js'
-import type { Machine, Site } from '../../engine/machine.js'
+import type { Machine } from '../../engine/machine.js'
 import type { Stamp } from '../../engine/match.js'
-import { fits, type Test, toTest } from '../../engine/operand.js'
+import { fits, shapeOf, type Test, toTest } from '../../engine/operand.js'
+import { pattern } from '../../engine/operator.js'
 import { toFunction } from '../../engine/options.js'
-import type { Scope } from '../../engine/trace.js'
-import { setAside } from '../common/invalid.js'
+import type { Port } from '../../engine/port.js'
+import type { Timer } from '../../engine/scheduler.js'
+import type { Scope } from '../../engine/scope.js'
+import type { PatternSettings } from '../../engine/settings.js'
+import { setInvalidAside } from '../common/invalid.js'
 import { waitParser } from '../common/wait.js'
 import type { Controls, Finding, PatternDefinition } from './definition.js'
 
@@ -27,38 +32,50 @@ interface Instance<State> extends Scope {
   held: number
 }
 
-/** The description of a pattern that is written as a definition. */
-export function describeDefinition<State extends object, Found extends Finding>(
+/** Only the pattern's own code knows why it set a deadline, so the deadline is itself a fact. */
+export type DeadlineForm = [name: number | null, at: number, inclusive: boolean, order: number]
+export type CustomForm = [state: number, held: number, deadlines: DeadlineForm[]]
+
+/** Makes the operator of a pattern that is written as a definition. `features` go to its description. */
+export function fromDefinition<State extends object, Found extends Finding, E, A>(
   definition: Definition<State, Found>,
-  traits?: Partial<Description>,
-): Description {
+  { shape, numbers }: Pick<OwnDescription, 'numbers'> & { readonly shape?: object },
+  features?: object,
+): OperatorFunction<E, A> {
   const { name, options, of, onInvalid } = definition
   if (onInvalid) toFunction(onInvalid, `${name}: onInvalid`)
   const test = of === undefined ? of : toTest(of, `${name}: of`)
-  return describePattern(name, options, (site) => compile(site, definition, test), traits)
+  return pattern(
+    { name, options, shape: { of: shapeOf(test), ...shape }, numbers },
+    (port, settings) => customMachine(port, settings, definition, test),
+    features,
+  )
 }
 
-function compile<State extends object, Found extends Finding>(
-  site: Site,
+function customMachine<State extends object, Found extends Finding>(
+  port: Port,
+  { collect = false }: PatternSettings,
   definition: Definition<State, Found>,
   of: Test | undefined,
-): Machine<Instance<State>> {
-  const { run, out, budget, trace } = site
+): Machine<Instance<State>, CustomForm> {
+  const { present, out, budget, trace } = port
   const { name: operator, initial, onEvent, onDeadline, onClose, isIdle, onInvalid } = definition
   const toWait = waitParser(`${operator}: the wait of a deadline`)
   /** The instance whose callback is running. */
   let current: Instance<State> | undefined
+  let isInDeadline = false
 
-  const deadlines = new Deadlines<Instance<State>, Name>(site, 'deadline', (instance, at, name) => {
+  const deadlines = new Deadlines<Instance<State>, Name>(port, 'deadline', (instance, at, name) => {
     cancel(instance, name)
     enter(instance, at)
+    isInDeadline = true
     onDeadline!(instance.state!, controls, name)
     current = undefined
   })
 
   const controls = {
     time: 0,
-    collecting: site.collect === true,
+    collecting: collect,
     emit(found: Found): void {
       const { state, parent } = running()
       if (!state) refuse(`${operator}: initial emits. Set a deadline of 0, and emit in onDeadline.`)
@@ -70,7 +87,7 @@ function compile<State extends object, Found extends Finding>(
       if (!(start <= end)) {
         refuse(`${operator}: a match at ${end} starts at ${show(start)}. Pass an earlier time.`)
       }
-      const match: Stamp = { ...(found as Finding), start, end, time: end, detectedAt: run.now }
+      const match: Stamp = { ...(found as Finding), start, end, time: end, detectedAt: present.now }
       out.emit(parent, match, match)
     },
     setDeadline(after, name): void {
@@ -79,15 +96,13 @@ function compile<State extends object, Found extends Finding>(
       const { ms, inclusive } = toWait(after)
       cancel(instance, name)
       // A deadline that sets another would never let the run end.
-      if (run.expiring && run.current?.owner === deadlines) return
-      const timer = deadlines.set(instance, controls.time + ms, inclusive, name)
-      if (name === undefined) instance.timer = timer
-      else if (timer) (instance.named ??= new Map()).set(name, timer)
+      if (present.isExpiring && isInDeadline) return
+      set(instance, name, controls.time + ms, inclusive)
     },
     cancelDeadline: (name): void => cancel(running(), name),
     hold(event): boolean {
       const instance = running()
-      if (!budget.hold(event)) return false
+      if (!budget.hold(instance.unit, event)) return false
       instance.held++
       return true
     },
@@ -97,20 +112,38 @@ function compile<State extends object, Found extends Finding>(
         refuse(`${operator} releases ${count} of ${instance.held} events. Call hold for each.`)
       }
       instance.held -= count
-      budget.events -= count
+      budget.release(instance.unit, count)
     },
     reject(event, problem): void {
-      setAside(site, running(), onInvalid, event, `${operator}: ${problem}`)
+      setInvalidAside(port, running(), onInvalid, event, `${operator}: ${problem}`)
     },
   } satisfies Controls<Found>
 
   function enter(instance: Instance<State>, time: number): void {
     current = instance
+    isInDeadline = false
     controls.time = time
   }
 
   function running(): Instance<State> {
     return current ?? refuse(`${operator} acts after its callback returned. Wait with setDeadline.`)
+  }
+
+  function set(
+    instance: Instance<State>,
+    name: Name,
+    at: number,
+    inclusive: boolean,
+    order?: number,
+  ): void {
+    const timer = deadlines.set(instance, at, inclusive, name, order)
+    if (name === undefined) instance.timer = timer
+    else if (timer) (instance.named ??= new Map()).set(name, timer)
+  }
+
+  function blank(parent: Scope): Instance<State> {
+    const { unit } = parent
+    return { parent, unit, state: undefined, timer: undefined, named: undefined, held: 0 }
   }
 
   function cancel(instance: Instance<State>, name: Name): void {
@@ -126,13 +159,7 @@ function compile<State extends object, Found extends Finding>(
   return {
     reportsWhenEmpty: definition.reportsWhenEmpty === true,
     create(parent, time): Instance<State> {
-      const instance: Instance<State> = {
-        parent,
-        state: undefined,
-        timer: undefined,
-        named: undefined,
-        held: 0,
-      }
+      const instance = blank(parent)
       enter(instance, time)
       const state = initial(controls)
       current = undefined
@@ -158,10 +185,29 @@ function compile<State extends object, Found extends Finding>(
       }
       deadlines.cancel(instance.timer)
       instance.named?.forEach((timer) => deadlines.cancel(timer))
-      budget.events -= instance.held
+      budget.release(instance.unit, instance.held)
       instance.held = 0
     },
     isIdle: ({ state, timer, named, held }) =>
       !timer && held === 0 && !named?.size && isIdle !== undefined && isIdle(state!),
+    save: ({ state, held, timer, named }, writer) => [
+      writer.keep(state),
+      held,
+      [...(timer ? [timer] : []), ...(named?.values() ?? [])].map(({ data, at, rank, order }) => [
+        data === undefined ? null : writer.keep(data),
+        at,
+        rank === deadlines.rank(true),
+        order,
+      ]),
+    ],
+    load(parent, [state, held, pending], reader): Instance<State> {
+      const instance = blank(parent)
+      instance.state = reader.take(state) as State
+      budget.restore(instance.unit, (instance.held = held))
+      for (const [name, at, inclusive, order] of pending) {
+        set(instance, name === null ? undefined : (reader.take(name) as Name), at, inclusive, order)
+      }
+      return instance
+    },
   }
 }

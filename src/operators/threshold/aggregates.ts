@@ -1,5 +1,5 @@
 import type { Monoid } from 'fp-ts/lib/Monoid.js'
-import { identify } from '../../contexts/key.js'
+import { identify } from '../../engine/key.js'
 import { refuse, show } from '../../engine/errors.js'
 
 /** How the values of a window become one. Nothing is ever subtracted, so nothing can drift. */

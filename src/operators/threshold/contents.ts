@@ -99,7 +99,7 @@ function resize(contents: Contents, used: number, room: number): void {
   contents.head = 0
 }
 
-function turnOver(contents: Contents, concat: Aggregate['concat']): void {
+export function turnOver(contents: Contents, concat: Aggregate['concat']): void {
   const entries = contents.entries!
   contents.older = contents.count
   if (!concat) return
@@ -133,4 +133,13 @@ export function newestTime(contents: Contents): number {
 export function allEvents(contents: Contents): unknown[] {
   const { entries, count } = contents
   return Array.from({ length: count }, (_, index) => entries![placeOf(contents, index) + EVENT])
+}
+
+/** Each listed event with its time and order, oldest first. */
+export function listed(contents: Contents, count: number): [unknown, number, number][] {
+  const entries = contents.entries!
+  return Array.from({ length: count }, (_, index) => {
+    const at = placeOf(contents, index)
+    return [entries[at + EVENT], entries[at + TIME] as number, entries[at + ORDER] as number]
+  })
 }

@@ -4,19 +4,34 @@ import { refuse, show } from '../engine/errors.js'
 /** The name by which a rule reads the operator's own source. */
 export const SOURCE = 'source'
 
-/** One rule of a network or chain. */
-export interface Member {
+/** How one rule of a network or chain is joined to the others. */
+export interface Wire {
   /** Unset in a chain, whose rules have no names. */
   readonly name: string | undefined
-  readonly rule: Description
   readonly readsSource: boolean
-  /** The members that it reads, by their place in the plan; all come before it. */
+  /** The rules that it reads, by their place; all come before it. */
   readonly inputs: readonly number[]
   readonly isOutput: boolean
 }
 
-/** Members in the order in which they run at one instant. */
-export type Plan = readonly Member[]
+/** A network or chain. It has a wire for each rule inside, in the order in which they run at one instant. */
+export interface Wired {
+  readonly wiring: readonly Wire[]
+}
+
+export interface Member extends Wire {
+  readonly rule: Description
+}
+
+const STRAIGHT: Wire = { name: undefined, readsSource: true, inputs: [], isOutput: true }
+
+/** The rules directly inside an operator. The one rule of a context reads its source, and is its output. */
+export function membersOf({
+  inner,
+  wiring,
+}: Pick<Description, 'inner'> & Partial<Wired>): Member[] {
+  return inner.map((rule, place) => ({ ...(wiring?.[place] ?? STRAIGHT), rule }))
+}
 
 /** A rule as the user wrote it. */
 export interface Declaration {
@@ -26,14 +41,14 @@ export interface Declaration {
 }
 
 /** Puts rules in declared order, except that each follows all that it reads. */
-export function toPlan(
+export function toMembers(
   declarations: readonly Declaration[],
   outputs: readonly string[] | undefined,
-): Plan {
+): Member[] {
   const declared = new Map(declarations.map((declaration) => [declaration.name, declaration]))
   const names = [...declared.keys()]
   const places = new Map<string, number>()
-  const plan: Member[] = []
+  const members: Member[] = []
 
   function place(name: string, path: readonly string[]): number {
     const placed = places.get(name)
@@ -54,8 +69,8 @@ export function toPlan(
       .filter((input) => input !== SOURCE)
       .map((input) => place(input, [...path, name]))
     const isOutput = outputs?.includes(name) ?? true
-    places.set(name, plan.length)
-    return plan.push({ name, rule, readsSource: from.includes(SOURCE), inputs, isOutput }) - 1
+    places.set(name, members.length)
+    return members.push({ name, rule, readsSource: from.includes(SOURCE), inputs, isOutput }) - 1
   }
 
   for (const name of names) place(name, [])
@@ -64,27 +79,7 @@ export function toPlan(
       refuse(`network: the output ${show(name)} is no rule. Write one of: ${list(names)}.`)
     }
   }
-  return plan
-}
-
-/** What a network or chain has in common with its members. */
-export function traitsOf(plan: Plan): Partial<Description> {
-  const rules = plan.map(({ rule }) => rule)
-  return {
-    inner: rules,
-    stages: rules.reduce((stages, rule) => stages + rule.stages, 0),
-    attachments: [...new Set(rules.flatMap((rule) => rule.attachments))],
-    followers: rules.reduce((all, rule) => ({ ...all, ...rule.followers }), {}),
-    hosted: rules.some((rule) => rule.hosted),
-    windowed: plan.some(({ rule, readsSource }) => readsSource && rule.windowed),
-    intervals: plan.some(({ rule, isOutput }) => isOutput && rule.intervals),
-  }
-}
-
-/** What to call a rule that has no name: the pattern that makes its outputs. */
-export function patternOf(rule: Description): string {
-  const last = rule.inner.at(-1)
-  return last && rule.name !== 'network' ? patternOf(last) : rule.name
+  return members
 }
 
 function reading([first, ...rest]: readonly string[]): string {

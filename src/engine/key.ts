@@ -1,5 +1,3 @@
-import type { Scope } from '../engine/trace.js'
-
 /**
  * What a Map should hold a key under, so that arrays and dates compare by value. Undefined for
  * what can't be a key: a missing field, NaN, or an object, which would equal no other.
@@ -21,9 +19,4 @@ function spell(key: unknown): string | undefined {
   if (typeof key === 'string' || key === null) return JSON.stringify(key)
   const isPrimitive = /^(number|bigint|boolean)/.test(typeof key) && !Number.isNaN(key)
   return isPrimitive ? `${typeof key} ${key as number}` : undefined
-}
-
-/** Whether an instance belongs to a key, which it keeps in memory for as long as it is not idle. */
-export function isWithinKey({ parent }: Scope): boolean {
-  return parent !== undefined && ('key' in parent || isWithinKey(parent))
 }

@@ -1,0 +1,83 @@
+/** The one way in for a checkpoint of format 1, whichever store it comes from. */
+import type { EventClockForm } from '../../contexts/event-clock.js'
+import type { Description } from '../../engine/description.js'
+import { lineages, weights } from '../../network/records.js'
+import { type Change, compare } from '../change.js'
+import type { Sent } from '../checkpointer.js'
+import { ofAnotherRule } from '../format.js'
+import { seedsOf } from '../match-ids.js'
+import type { Signature } from '../outline.js'
+import { type Facts, type Row, RowWriter, type Snapshot } from '../snapshot.js'
+import { fromRichText } from '../values.js'
+import { converterFor } from './forms.js'
+import type { Memory } from './layout.js'
+import { type Header, isSameRule, savedLines } from './signature.js'
+
+export interface Converted {
+  readonly snapshot: Snapshot
+  readonly change: Change
+  readonly sent: Sent
+}
+
+export function convert(
+  head: string,
+  body: string,
+  rule: Description,
+  signature: Signature,
+  place: string,
+): Converted {
+  const header = JSON.parse(head) as Header & { readonly sent: Sent }
+  const lines = savedLines(header, rule, signature)
+  if (typeof lines === 'string') throw ofAnotherRule(place, lines)
+  const memory = fromRichText(body, { Owner: () => null }) as Memory
+  for (const [table, event, value] of memory.rows ?? []) {
+    ;(table === 'lineage' ? lineages : weights).set(event, value)
+  }
+
+  // Tables take their serials from the same count as deadlines take their order.
+  let { order } = memory
+  const tables = new Map<number, Row[]>()
+  const add = (rows: Row[]): number => (tables.set(order, rows), order++)
+  const converter = converterFor(rule, [...lines], { add })
+  const writer = new RowWriter()
+  const { state } = memory
+  const [form, values] = writer.row(undefined, () =>
+    state ? converter(state as never, writer) : null,
+  )
+  values[0] = factsOf(memory, order, header.fingerprint, signature)
+
+  const unchanged = compare(signature, signature)
+  return {
+    snapshot: { root: [form, values], rowsOf: (serial) => tables.get(serial)! },
+    change: isSameRule(lines, rule) ? unchanged : withOtherNumbers(unchanged),
+    sent: header.sent,
+  }
+}
+
+function factsOf(memory: Memory, order: number, fingerprint: string, signature: Signature): Facts {
+  const { state, now, time, wall, clock, ids, position } = memory
+  const held = clock?.held.toSorted((a, b) => a.order - b.order) ?? []
+  const eventClock: EventClockForm | undefined = clock && [
+    held.map(({ event, at }) => [event, at]),
+    clock.newest,
+    clock.suspect && [clock.suspect.event, clock.suspect.at],
+    clock.heardAt,
+  ]
+  const counts = new Map([...ids.counts].map(([name, count]) => [`${fingerprint} ${name}`, count]))
+  const inherited = new Map([...seedsOf(signature).values()].map((seed) => [seed, fingerprint]))
+  return {
+    hasBegun: state !== undefined,
+    order,
+    now,
+    time,
+    wall,
+    clock: eventClock,
+    ids: { time: ids.time, counts, inherited },
+    position,
+  }
+}
+
+function withOtherNumbers(change: Change): Change {
+  const members = new Map([...change.members].map(([id, one]) => [id, withOtherNumbers(one)]))
+  return { ...change, hasOtherNumbers: true, members }
+}

@@ -1,0 +1,111 @@
+/** Format 1 knows its rule by the options as they were written: one operator a line, innermost first. */
+import type { Description } from '../../engine/description.js'
+import { hash } from '../hash.js'
+import { isIncidental, type Json, type Signature, toJson } from '../outline.js'
+
+/** Longer lines were cut, though the fingerprint covers them whole. */
+const LONGEST_LINE = 400
+
+export interface Header {
+  readonly fingerprint: string
+  readonly outline: readonly string[]
+}
+
+/** The saved rule's lines, uncut; or, if it is not this rule apart from numbers, what differs. */
+export function savedLines(
+  header: Header,
+  rule: Description,
+  { version }: Signature,
+): string[] | string {
+  const present = linesOf(rule)
+  const isBuiltIn = operatorsOf(rule).map(({ shape }) => !(shape && 'options' in (shape as object)))
+  if (version !== null) present.push(`version ${JSON.stringify(version)}`)
+  const saved = header.outline.map((line, at) =>
+    line.length === LONGEST_LINE && present[at]?.startsWith(line) ? present[at] : line,
+  )
+  for (let at = 0; at < Math.max(saved.length, present.length); at++) {
+    const [was = 'nothing', is = 'nothing'] = [saved[at], present[at]]
+    if (was !== is && shapeOf(was, isBuiltIn[at]) !== shapeOf(is, isBuiltIn[at])) {
+      return `it has ${was} where this one has ${is}`
+    }
+  }
+  return hash(saved.join('\n')) === header.fingerprint
+    ? saved
+    : 'its options differ past their first 400 characters'
+}
+
+export function isSameRule(lines: readonly string[], rule: Description): boolean {
+  return linesOf(rule).every((line, at) => line === lines[at])
+}
+
+/** The options on a line, with durations in milliseconds. Undefined if they can't be read. */
+export function optionsOn(line: string): Json | undefined {
+  const json = line
+    .slice(line.indexOf('(') + 1, -1)
+    .replace(/"(?:\\.|[^"\\])*"|[^\s"{}[\],:]+|(?<=\{)(?=:)/g, (word, at: number, text: string) => {
+      const isValue = word !== '' && Number.isFinite(+word) && text[at + word.length] !== ':'
+      return word.startsWith('"') || isValue ? word : `"${word}"`
+    })
+  try {
+    return toJson(JSON.parse(json || '{}', keepOrder))
+  } catch {
+    return undefined
+  }
+}
+
+/** The order of a step's operands is part of a rule, unlike that of options. */
+function keepOrder(field: string, value: unknown): unknown {
+  if (field !== 'calls' || !Array.isArray(value)) return value
+  return value.map(([kind, operands, options = {}]: [string, object, unknown]) => [
+    kind,
+    Object.entries(operands),
+    options === 'undefined' ? {} : options,
+  ])
+}
+
+/** A line without what may change. A custom pattern's options may only be spelt in another way. */
+function shapeOf(line: string, isBuiltIn: boolean | undefined): string {
+  const [name] = line.split('(')
+  const options = name === 'categorize' ? undefined : optionsOn(line)
+  if (options === undefined || !line.includes('(')) return line
+  if (name === 'eventTime' && isBuiltIn) return name
+  const withoutNumbers = (field: string, value: unknown): unknown => {
+    const isNumber =
+      typeof value === 'number' || Object.hasOwn(Object(value) as object, 'inclusive')
+    if (field === 'keys') return undefined
+    // Whether a step is optional and whether a threshold slides are matters of shape.
+    if (!isNumber || name === 'ranked' || (field === 'min' && value === 0)) return value
+    return field === 'over' ? 'finite' : undefined
+  }
+  return `${name} ${JSON.stringify(options, isBuiltIn ? withoutNumbers : undefined)}`
+}
+
+function operatorsOf(rule: Description): Description[] {
+  return [...rule.inner.flatMap(operatorsOf), ...(isIncidental(rule) ? [] : [rule])]
+}
+
+function linesOf(rule: Description): string[] {
+  return operatorsOf(rule).map(({ name, options }) => {
+    const kept = name === 'eventTime' ? { ...(options as object), start: undefined } : options
+    return `${name}(${spell(kept, []).replace(/^(undefined|\{\})$/, '')})`
+  })
+}
+
+const HANDLER = /^on(Late|Invalid|Overflow)$/
+
+function spell(value: unknown, enclosing: readonly object[]): string {
+  if (typeof value === 'function') return 'fn'
+  if (typeof value === 'string') return JSON.stringify(value)
+  if (typeof value !== 'object' || value === null) return String(value)
+  if (value instanceof Date) return `${+value}`
+  if (enclosing.includes(value)) return 'cycle'
+  const path = [...enclosing, value]
+  if (Array.isArray(value) || value instanceof Set || value instanceof Map) {
+    return `[${[...value].map((item) => spell(item, path)).join(', ')}]`
+  }
+  // Not sorted: the order of operands is part of a rule.
+  const fields = Object.entries(value)
+    .filter(([key, field]) => field !== undefined && !HANDLER.test(key))
+    .map(([key, field]) => `${key}: ${spell(field, path)}`)
+  return `{${fields.join(', ')}}`
+}

@@ -1,0 +1,46 @@
+/**
+ * What a machine needs to save and load an instance. Its saved *form* holds facts: events, the
+ * times at which things began, and the `order` that breaks ties between their deadlines. It holds
+ * no timer, cursor or cache, so the layout in memory is free to change, and `load` works out the
+ * deadlines from the numbers that the rule has then.
+ */
+import type { Scope, Unit } from './scope.js'
+
+/** Plain JSON, so no `Infinity`, and a list may only end early, not hold `undefined`. Anything else goes through `Writer.keep`. */
+export type Form = number | string | boolean | null | readonly (Form | undefined)[]
+
+/** One key of a table. It is saved as a row of its own, so that a save can skip it while it is unchanged. */
+export interface KeyRecord extends Unit {
+  readonly parent: KeyTable
+  key: unknown
+  /** What the table holds it under. */
+  readonly id: unknown
+  /** False once the key is forgotten, when it has no row. */
+  isHeld: boolean
+}
+
+/** A set of keys, such as one instance of `partitionBy`. */
+export interface KeyTable extends Scope {
+  /** Tells it from every other table of the run. */
+  readonly serial: number
+  readonly records: ReadonlyMap<unknown, KeyRecord>
+  saveRecord(record: KeyRecord, writer: Writer): Form
+}
+
+export interface Writer {
+  /** Saves an event or any other value of the user's, and returns its number in this row. */
+  keep(value: unknown): number
+  /** Has the table's keys saved, each in a row of its own, and returns its serial. */
+  keepTable(table: KeyTable): number
+}
+
+export interface Reader {
+  /** The value that `keep` gave this number. */
+  take(index: number): unknown
+  /** Calls `load` for each key of a table. While it runs, `take` reads from that key's row. */
+  takeTable(serial: number, load: (key: unknown, form: never) => void): void
+  /** Whether the rule's numbers differ from those that it was saved with. */
+  readonly hasChanged: boolean
+  /** The reader for one rule of a network or chain; undefined if that rule starts afresh. */
+  member(name: string): Reader | undefined
+}

@@ -1,0 +1,124 @@
+import type { Scope } from './scope.js'
+import { type Timed, TimeQueue } from './time-queue.js'
+
+/**
+ * What a kind of deadline is for.
+ *
+ * - A `'deadline'` may emit, and is the only kind that `explain` shows.
+ * - `'upkeep'` merely frees state, so it is not run out at the end of input.
+ * - `'window'` ends or begins a window.
+ * - `'derived'` hands one rule's output to the next. An output that stems from the end of a window
+ *   is a `'result'` for a reader that has windows too, and a `'relayed result'` for any other.
+ */
+export type DeadlineRole =
+  'deadline' | 'upkeep' | 'window' | 'derived' | 'result' | 'relayed result'
+
+/** Added to the rank of a deadline that waits for the clock to pass it. */
+export const INCLUSIVE_RANK = 1e6
+
+/**
+ * One pending deadline. A machine that has one for each event may build this record itself, with
+ * these fields first and in this order, and keep its own after them.
+ */
+export interface Timer<Data = unknown> extends Timed {
+  readonly owner: TimerOwner
+  /** Unset once it is met or cancelled. */
+  state: Scope | undefined
+  readonly data: Data
+}
+
+export interface TimerOwner {
+  readonly role: DeadlineRole
+  meet(state: Scope, timer: Timer): void
+}
+
+/** What a machine may know of time. */
+export interface Present {
+  /** The clock, which becomes `detectedAt`. */
+  readonly now: number
+  /** The time of the event or deadline being handled; never after `now`. */
+  readonly time: number
+  /** The role of the deadline being met; undefined for an event, or the end of input. */
+  readonly cause: DeadlineRole | undefined
+  /** Whether that deadline is inclusive, so that no more events can come at its time. */
+  readonly hasPassed: boolean
+  /** Whether deadlines are being run out at the end of input, when recurring ones must not recur. */
+  readonly isExpiring: boolean
+}
+
+/** A run's time and its one queue of deadlines. */
+export class Scheduler implements Present {
+  now = -Infinity
+  time = -Infinity
+  isExpiring = false
+  /** Set once nobody listens. */
+  isStopped = false
+  readonly timers: TimeQueue<Timer> = new TimeQueue()
+  /** How many of `timers` are not cancelled. */
+  pending = 0
+  /** Numbers deadlines in order of creation, which breaks their ties. */
+  order = 0
+  /** No deadline is earlier than this. */
+  due = Infinity
+  #current: Timer | undefined
+
+  get cause(): DeadlineRole | undefined {
+    return this.#current?.owner.role
+  }
+
+  get hasPassed(): boolean {
+    return this.#current !== undefined && this.#current.rank >= INCLUSIVE_RANK
+  }
+
+  schedule(timer: Timer): void {
+    const { timers } = this
+    // Cancelled timers stay queued until they far outnumber the others, so cancelling is cheap.
+    if (timers.size > 8 * ++this.pending + 256) {
+      timers.reset(timers.items().filter((other) => other.state))
+    }
+    timers.push(timer)
+    if (timer.at < this.due) this.due = timer.at
+  }
+
+  unschedule(timer: Timer): void {
+    timer.state = undefined
+    this.pending--
+  }
+
+  /** The earliest pending deadline. */
+  next(): Timer | undefined {
+    const { timers } = this
+    let timer
+    while ((timer = timers.peek()) !== undefined && timer.state === undefined) timers.shift(timer)
+    this.due = timer === undefined ? Infinity : timer.at
+    return timer
+  }
+
+  /** Meets the deadlines up to `time`; inclusive ones at `time` only if it has `passed`. */
+  advance(time: number, passed: boolean): void {
+    for (let timer; !this.isStopped && (timer = this.next()) !== undefined && timer.at <= time;) {
+      if (timer.at === time && timer.rank >= INCLUSIVE_RANK && !passed) return
+      this.meet(timer)
+    }
+  }
+
+  /** At the end of input, meets what is due or, while expiring, all but upkeep. */
+  runOut(): void {
+    this.advance(this.time, true)
+    for (let timer; this.isExpiring && !this.isStopped && (timer = this.next());) {
+      if (timer.owner.role === 'upkeep') this.unschedule(timer)
+      else this.meet(timer)
+    }
+  }
+
+  meet(timer: Timer): void {
+    const { at, state } = timer
+    const outer = this.#current
+    this.unschedule(timer)
+    if (at > this.time) this.time = at
+    if (at > this.now) this.now = at
+    this.#current = timer
+    timer.owner.meet(state!, timer)
+    this.#current = outer
+  }
+}

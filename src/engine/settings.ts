@@ -1,0 +1,20 @@
+/** The settings that patterns of more than one folder read. */
+
+/** How one operand's event is chosen among candidates. */
+export type Selector =
+  | 'first'
+  | 'last'
+  | 'each'
+  | { readonly rank: <T extends { event: unknown }>(held: T[]) => T[]; readonly take: number }
+
+export type Consumption = 'matched' | 'none' | 'everything' | readonly string[] | { uses: number }
+
+export interface PatternSettings {
+  readonly select?: Selector | Readonly<Record<string, Selector>>
+  readonly consume?: Consumption
+  readonly deferred?: boolean
+  /** Set by `lineage` and `certainty`: a match should list every event behind it, even where that costs more. */
+  readonly collect?: boolean
+  /** Set by a chain whose events are intervals: when the event being handled began. */
+  readonly startOf?: ((event: unknown) => number) | undefined
+}

@@ -1,0 +1,89 @@
+/** The machine of a plain `conjunction`. Any held event can begin a match, so none depends on another. */
+import { isOver } from '../../engine/duration.js'
+import { fits } from '../../engine/operand.js'
+import { type Held, Lists, type PlainMachine, type State } from './lists.js'
+
+/** The operands that an event fits are the bits of one small integer. */
+const MOST_OPERANDS = 30
+
+export const group: PlainMachine = (port, { consume }, pattern) => {
+  const { parts, within } = pattern
+  if (parts.length > MOST_OPERANDS || parts.some(({ selector }) => selector === 'each')) {
+    return undefined
+  }
+  const { budget } = port
+  const maxSteps = budget.max.steps
+  const lists = new Lists(port, pattern)
+  /** The candidate being built. The latest event has no record yet, so its place stays empty. */
+  const bound: (Held | undefined)[] = parts.map(() => undefined)
+  /** The operand that the latest event is bound to. */
+  let own = 0
+  let steps = 0
+
+  function isBound({ seq }: Held, before: number): boolean {
+    for (let index = 0; index < before; index++) if (bound[index]?.seq === seq) return true
+    return false
+  }
+
+  /** Binds the latest event to operand `index`, and then the operands after it. */
+  function bindLatest(state: State, index: number, time: number): boolean {
+    bound[(own = index)] = undefined
+    return bind(state, index + 1, 0, time)
+  }
+
+  /**
+   * Binds the operands from `index` on, each as its selector prefers. `open` has a bit for each
+   * operand that can take the latest event, and is 0 once one has.
+   */
+  function bind(state: State, index: number, open: number, time: number): boolean {
+    if (index === parts.length) return true
+    const canTakeLatest = ((open >> index) & 1) === 1
+    if (canTakeLatest && open >> index === 1) return bindLatest(state, index, time)
+    const isBackward = parts[index]!.selector === 'last'
+    if (canTakeLatest && isBackward && bindLatest(state, index, time)) return true
+    const oldest = state.oldest[index]
+    let held = isBackward ? oldest?.previous : oldest
+    // The other operands can't all need different events of this list, so a few tries are enough.
+    for (let tries = parts.length; held !== undefined && tries > 0 && ++steps <= maxSteps;) {
+      if (!isOver(within, held.time, time) && !(held.copy !== undefined && isBound(held, index))) {
+        bound[index] = held
+        if (bind(state, index + 1, open, time)) return true
+        // Only an event that another operand might want can be to blame.
+        tries = held.copy === undefined ? 0 : tries - 1
+      }
+      held = !isBackward ? held.next : held === oldest ? undefined : held.previous
+    }
+    return canTakeLatest && !isBackward && bindLatest(state, index, time)
+  }
+
+  /** Runs the round that `event` starts. True if it used the event up. */
+  function round(state: State, event: unknown, fitted: number, time: number): boolean {
+    steps = 0
+    const isComplete = bind(state, 0, fitted, time)
+    const found = (steps <= maxSteps || budget.overflow('steps', event)) && isComplete
+    if (found) lists.report(state, bound, 0, event, time)
+    for (let index = 0; index < parts.length; index++) {
+      const held = bound[index]
+      if (held === undefined) continue
+      if (found && parts[index]!.consumed) lists.removeEvent(state, held)
+      bound[index] = undefined
+    }
+    if (found && consume === 'everything') lists.clear(state)
+    return found && parts[own]!.consumed
+  }
+
+  return lists.machine((state, event, time) => {
+    const seq = ++state.seq
+    let fitted = 0
+    let isPossible = true
+    for (let index = 0; index < parts.length; index++) {
+      if (fits(parts[index]!.test, event)) fitted |= 1 << index
+      else if (state.oldest[index] === undefined) isPossible = false
+    }
+    if (fitted === 0 || (isPossible && round(state, event, fitted, time))) return
+    if (!budget.hold(state.unit, event)) return
+    for (let index = 0, held; fitted >> index > 0; index++) {
+      if ((fitted >> index) & 1) held = lists.add(state, index, event, seq, time, held)
+    }
+  })
+}

@@ -1,0 +1,26 @@
+/**
+ * What a `sequence` or `conjunction` saves. The plain machines and the general search share it, so
+ * either can go on from the other's checkpoint.
+ */
+
+/** One event in one queue. Those of one event have the same `seq`. Only the general search has the last four. */
+export type SlotForm = readonly [
+  event: number,
+  seq: number,
+  time: number,
+  queue: number,
+  nextBy: number,
+  /** The place of its deadline among ties. */
+  order: number,
+  start?: number,
+  uses?: number,
+  reported?: boolean,
+  expiredLimits?: number,
+]
+
+/** The slots are in order of arrival. */
+export type MatcherForm = [seq: number, ...slots: SlotForm[]]
+
+export function toForm(seq: number, slots: SlotForm[]): MatcherForm {
+  return [seq, ...slots.sort((a, b) => a[1] - b[1])]
+}
