@@ -1,5 +1,5 @@
 import type { Context, Decoder, Errors } from 'io-ts'
-import { CepError, refuse, show } from '../engine/errors.js'
+import { refuse, show } from '../engine/errors.js'
 
 /** The part of the Standard Schema interface (zod, valibot, arktype and others) that decoding needs. */
 export interface StandardSchema<A> {
@@ -33,36 +33,12 @@ export type Checked<A> =
 /** `root` starts the context of an io-ts codec, so that a source can tell its fields something. */
 export type Check<A> = (input: unknown, root?: Context) => Checked<A>
 
-/** One calling convention for both kinds of codec. Input on which a codec throws is invalid. */
+/** One calling convention for both kinds of codec. */
 export function toCheck<A>(codec: Codec<A>, source: string): Check<A> {
-  const check = toThrowingCheck(codec, source)
-  return (input, root) => {
-    try {
-      return check(input, root)
-    } catch (error) {
-      if (error instanceof CepError && error.code === 'config') throw error
-      return { problems: [{ path: [], value: input, reason: `the codec threw ${String(error)}` }] }
-    }
-  }
-}
-
-/** Zod answers with a promise also when a synchronous schema throws. Its own method tells the two apart. */
-function rethrowFromZod(codec: object, input: unknown): void {
-  try {
-    ;(codec as { safeParse?(input: unknown): unknown }).safeParse?.(input)
-  } catch (error) {
-    if (!/during synchronous parse/.test(String(error))) throw error
-  }
-}
-
-function toThrowingCheck<A>(codec: Codec<A>, source: string): Check<A> {
   if ('~standard' in Object(codec)) {
-    const schema = (codec as StandardSchema<A>)['~standard']
     return (input) => {
-      const result = schema.validate(input)
+      const result = validate(codec as StandardSchema<A>, input)
       if (result instanceof Promise) {
-        result.catch(() => {})
-        rethrowFromZod(codec, input)
         refuse(`${source}: the schema is asynchronous. Do its asynchronous checks in concatMap.`)
       }
       return result.issues
@@ -79,6 +55,25 @@ function toThrowingCheck<A>(codec: Codec<A>, source: string): Check<A> {
     return result._tag === 'Right'
       ? { value: result.right }
       : { problems: result.left.map(fromError) }
+  }
+}
+
+/** Input on which a schema throws, as a transform by `BigInt` may, is invalid. */
+function validate<A>(
+  schema: StandardSchema<A> & { safeParse?(input: unknown): unknown },
+  input: unknown,
+): StandardResult<A> | Promise<unknown> {
+  let result
+  try {
+    result = schema['~standard'].validate(input)
+    if (!(result instanceof Promise)) return result
+    result.catch(() => {})
+    // Zod answers with a promise also when a synchronous schema throws. Its own method tells the two apart.
+    schema.safeParse?.(input)
+    return result
+  } catch (error) {
+    if (result && /during synchronous parse/.test(String(error))) return result
+    return { issues: [{ message: `the schema threw ${String(error)}` }] }
   }
 }
 

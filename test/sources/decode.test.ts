@@ -88,19 +88,14 @@ describe('decode', () => {
   it.each<[string, Codec<bigint>]>([
     ['zod', z.string().transform(BigInt)],
     [
-      'io-ts',
-      new t.Type(
-        'big',
-        (_): _ is bigint => true,
-        (text) => t.success(BigInt(text as string)),
-        String,
-      ),
+      'any other library',
+      { '~standard': { validate: (text) => ({ value: BigInt(text as string) }) } },
     ],
-  ])('takes input on which a codec of %s throws for invalid', async (_, codec) => {
+  ])('takes input on which a schema of %s throws for invalid', async (_, codec) => {
     const invalid: string[] = []
     const onInvalid = (_: unknown, error: Error) => invalid.push(error.message)
     expect(await all(of('1', 'x', '2').pipe(decode(codec, { onInvalid })))).toEqual([1n, 2n])
-    expect(invalid).toEqual([expect.stringMatching(/"x": the codec threw SyntaxError/)])
+    expect(invalid).toEqual([expect.stringMatching(/"x": the schema threw SyntaxError/)])
   })
 
   it('refuses what is no codec, a misspelt option and an asynchronous schema', async () => {
