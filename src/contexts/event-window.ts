@@ -1,6 +1,13 @@
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse } from '../engine/errors.js'
-import { type Fitting, type Operand, type OperandWith, shapeOf, toTest } from '../engine/operand.js'
+import {
+  type Fitting,
+  type Operand,
+  type OperandWith,
+  type Possible,
+  shapeOf,
+  toTest,
+} from '../engine/operand.js'
 import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, oneOf } from '../engine/options.js'
 import { eventWindows, type EventWindowsOptions, type OpenerTest } from './event-windows.js'
@@ -47,7 +54,7 @@ export interface EventWindow<Opener> extends OpenEndedWindow {
  * window alone. Closing runs `deferred()` and drops what is undecided. Windows open at completion
  * report nothing. Holds the opener and one instance of the rule for each open window.
  */
-export function eventWindow<E, const Open extends Operand<E>>(
+export function eventWindow<E, const Open extends Operand<E> & Possible<E, Open>>(
   options: EventWindowOptions<E, Open>,
 ): Context<E, { readonly window: EventWindow<Fitting<E, Open>> }> {
   const known = 'open close discard accepts expiresAfter onExpire onReopen closes'

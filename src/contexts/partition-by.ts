@@ -2,9 +2,10 @@ import type { Description } from '../engine/description.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse, show } from '../engine/errors.js'
 import { identify } from '../engine/key.js'
-import { type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
 import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, frozen, toFunction, toOptionalFunction } from '../engine/options.js'
+import type { KeyCheck, Keyed, KeyedInPlace } from './key-types.js'
 import { partitions, type PartitionsOptions } from './partitions.js'
 
 /** The options of `partitionBy`. */
@@ -19,6 +20,20 @@ export interface PartitionOptions<E, Key> {
   readonly onInvalid?: Handler<E>
 }
 
+type Broadcasting<E, Key, Broadcast> = Omit<PartitionOptions<E, Key>, 'broadcast'> & {
+  readonly broadcast: Broadcast
+}
+
+/** With `broadcast`, the key function needn't handle the events that fit it. */
+export function partitionBy<E, Key, const Broadcast extends Operand<E> & Possible<E, Broadcast>>(
+  keyOf: ((event: KeyedInPlace<E, Broadcast>) => Key) & KeyCheck<Key>,
+  options: Broadcasting<E, NoInfer<Key>, Broadcast>,
+): Context<E, { readonly key: Key }>
+/** With `broadcast`, the key function may be declared for the other events alone. */
+export function partitionBy<E, Key, const Broadcast extends Operand<E> & Possible<E, Broadcast>>(
+  keyOf: ((event: Keyed<E, Broadcast>) => Key) & KeyCheck<Key>,
+  options: Broadcasting<E, NoInfer<Key>, Broadcast>,
+): Context<E, { readonly key: Key }>
 /**
  * Runs the rule separately for each key, and adds `key` to its matches.
  *
@@ -28,8 +43,12 @@ export interface PartitionOptions<E, Key> {
  * as a new one would behave the same, so keys that never recur cost nothing once they are done.
  */
 export function partitionBy<E, Key>(
-  keyOf: (event: E) => Key,
-  options: PartitionOptions<E, NoInfer<Key>> = {},
+  keyOf: ((event: E) => Key) & KeyCheck<Key>,
+  options?: PartitionOptions<E, NoInfer<Key>>,
+): Context<E, { readonly key: Key }>
+export function partitionBy<E, Key>(
+  keyOf: unknown,
+  options: PartitionOptions<E, Key> = {},
 ): Context<E, { readonly key: Key }> {
   checkOptions(options, 'partitionBy', 'keys broadcast expireAfter onInvalid')
   const { keys = [], broadcast, expireAfter = Infinity, onInvalid } = options

@@ -1,4 +1,11 @@
-import { fits, type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import {
+  fits,
+  type Fitting,
+  type Operand,
+  type Possible,
+  shapeOf,
+  toTest,
+} from '../engine/operand.js'
 import { type Context, wrapper } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import { type OpenEndedWindow, openedByEvents, Windows } from './windows.js'
@@ -19,7 +26,10 @@ export interface StateWindowOptions<Of> {
  * The event that ends the state is outside. The window that is open at completion reports nothing.
  * Holds one instance of the rule while the state lasts.
  */
-export function stateWindow<E, const Of extends Operand<E> = (event: E) => boolean>(
+export function stateWindow<
+  E,
+  const Of extends Operand<E> & Possible<E, Of> = (event: E) => boolean,
+>(
   holds: (event: Fitting<E, NoInfer<Of>>) => boolean,
   options: StateWindowOptions<Of> = {},
 ): Context<E, { readonly window: OpenEndedWindow }> {

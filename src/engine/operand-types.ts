@@ -3,19 +3,21 @@
  * renamed with `infer`, that stops the compiler from inferring it backwards through a mapped type.
  */
 
+import type { Unless } from './unless.js'
+
 type Primitive = string | number | bigint | boolean | symbol | null | undefined
 
 /** The values of `event.type`. */
 export type TypeOf<E> = E extends { readonly type: infer Type extends string } ? Type : never
 
 /** What an operand needs of an io-ts codec. */
-interface Codec {
+type Codec = {
   readonly name: string
   readonly is: (event: unknown) => boolean
 }
 
 /** Without this, any string would pass for a field `length`, and any function for a field `name`. */
-interface PlainObject {
+type PlainObject = {
   readonly [Symbol.iterator]?: never
   readonly [Symbol.hasInstance]?: never
 }
@@ -47,6 +49,25 @@ export type Operand<E> =
   | Fields<E>
   | Codec
   | readonly (TypeOf<E> | ((event: E) => boolean) | Fields<E> | Codec)[]
+
+/**
+ * Refuses an object of fields that no event can have, as when one name is misspelt. The compiler
+ * does not look for unknown fields in an argument whose type it infers.
+ */
+export type Possible<E, O> = Unless<
+  [Impossible<E, O>] extends [never] ? 'right' : 'wrong',
+  'No event has all these fields. Check their names and values.'
+>
+
+type Impossible<E, O> = O extends readonly (infer Member)[]
+  ? ImpossibleOne<E, Member>
+  : ImpossibleOne<E, O>
+
+type ImpossibleOne<E, O> = O extends Primitive | Codec | ((...args: never) => unknown)
+  ? never
+  : [FittingOne<E, O>] extends [never]
+    ? O
+    : never
 
 /** The events of type `E` that can fit the operand `O`. */
 export type Fitting<E, O> = O extends readonly (infer Member)[]

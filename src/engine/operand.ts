@@ -1,6 +1,6 @@
 import { refuse, show } from './errors.js'
 
-export type { Bound, Fitting, Operand, OperandWith } from './operand-types.js'
+export type { Bound, Fitting, Operand, OperandWith, Possible } from './operand-types.js'
 
 /** An operand at run time. A string stays a string, because comparing is cheaper than calling. */
 export type Test = string | ((event: unknown) => boolean)

@@ -12,26 +12,11 @@ import {
 import { refuse } from './errors.js'
 import { currentHosting, describeHosted } from './hosted.js'
 import type { Machine } from './machine.js'
-import type { Annotated } from './match.js'
 import { frozen, toFunction } from './options.js'
 import type { Port } from './port.js'
 import { Session } from './session.js'
 
-/** A higher-order operator: it turns a rule that emits `A` into one that emits `B`. */
-export type Wrapper<E, A, B> = (rule: OperatorFunction<E, A>) => OperatorFunction<E, B>
-
-/** A rule on events that are at least `E`. The second member is what lets `detect` infer `E`. */
-type Rule<Event, E, A> = OperatorFunction<Event, A> | OperatorFunction<E, A>
-
-/** A higher-order operator that fits any rule and leaves its output type as it is. */
-export type Policy<E> = <A, Event extends E = E>(
-  rule: Rule<Event, E, A>,
-) => OperatorFunction<Event, A>
-
-/** A higher-order operator that fits any rule and adds `Field` to its matches. */
-export type Context<E, Field> = <A, Event extends E = E>(
-  rule: Rule<Event, E, A>,
-) => OperatorFunction<Event, Annotated<A, Field>>
+export type { Context, MatchPolicy, Policy, Wrapper } from './wrapper-types.js'
 
 /** An operator that starts the sessions of the whole rule itself. */
 export interface Driver {

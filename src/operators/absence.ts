@@ -2,7 +2,7 @@ import type { OperatorFunction } from 'rxjs'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import { type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
 import { pattern } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import { triggers, type TriggersOptions } from './absence/triggers.js'
@@ -37,8 +37,8 @@ export interface AbsenceOptions<E, After, Missing> {
  */
 export function absence<
   E,
-  const After extends Operand<E> = Operand<E>,
-  const Missing extends Operand<E> = Operand<E>,
+  const After extends Operand<E> & Possible<E, After> = Operand<E>,
+  const Missing extends Operand<E> & Possible<E, Missing> = Operand<E>,
 >(
   options: AbsenceOptions<E, After, Missing>,
 ): OperatorFunction<E, Match<{ after: Fitting<E, After> }>>

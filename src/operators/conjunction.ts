@@ -1,7 +1,7 @@
 import type { OperatorFunction } from 'rxjs'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import type { Match } from '../engine/match.js'
-import type { Bound, Operand } from '../engine/operand.js'
+import type { Bound, Operand, Possible } from '../engine/operand.js'
 import { checkOptions } from '../engine/options.js'
 import { group } from '../matching/plain/group.js'
 import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
@@ -26,7 +26,10 @@ export interface ConjunctionOptions<Events> {
  * used once; `select` and `consume` change that. A span equal to `within` is too long. Holds the
  * unused events of the last `within`.
  */
-export function conjunction<E, const Operands extends Record<string, Operand<E>>>(
+export function conjunction<
+  E,
+  const Operands extends Record<string, Operand<E>> & Possible<E, Operands[keyof Operands]>,
+>(
   operands: Operands,
   options: ConjunctionOptions<Bound<E, NoInfer<Operands>>> = {},
 ): OperatorFunction<E, Match<Bound<E, NoInfer<Operands>>>> {

@@ -1,11 +1,42 @@
 import type { OperatorFunction } from 'rxjs'
 import { refuse, show } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
+import type { Fitting, Operand, Possible } from '../engine/operand.js'
+import type { TypeOf } from '../engine/operand-types.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import type { Finding, PatternDefinition } from './custom/definition.js'
 import { type Definition, fromDefinition } from './custom/machine.js'
 import { toPlainData } from './custom/plain-data.js'
 
+/** Each member of a union keeps its own fields. */
+type Emitted<Found extends Finding> = Found extends unknown
+  ? Match<Found['events']> & Readonly<Omit<Found, keyof Finding>>
+  : never
+
+interface Narrowed<E, State extends object, Found extends Finding, Of> extends Omit<
+  PatternDefinition<E, State, Found>,
+  'of' | 'onEvent'
+> {
+  readonly of: Of
+  readonly onEvent: PatternDefinition<Fitting<E, Of>, State, Found>['onEvent']
+}
+
+/** One definition for each event type, so that `of` picks its own where it can't be inferred. */
+type ByType<E, State extends object, Found extends Finding, Type = TypeOf<E>> = Type extends string
+  ? Narrowed<E, State, Found, Type>
+  : never
+
+/** With no type arguments, or the operand's type as a fourth, any `of` narrows the event of `onEvent`. */
+export function definePattern<
+  E,
+  State extends object,
+  Found extends Finding,
+  const Of extends Operand<E> & Possible<E, Of>,
+>(definition: Narrowed<E, State, Found, Of>): OperatorFunction<E, Emitted<Found>>
+/** An `of` that is an event type narrows the event of `onEvent`. */
+export function definePattern<E, State extends object, Found extends Finding = Finding>(
+  definition: ByType<E, State, Found>,
+): OperatorFunction<E, Emitted<Found>>
 /**
  * Makes a pattern from a small state machine. The result works under every context, `eventTime`,
  * `maxMatches`, `cooldown` and checkpoints.
@@ -30,7 +61,11 @@ import { toPlainData } from './custom/plain-data.js'
  */
 export function definePattern<E, State extends object, Found extends Finding = Finding>(
   definition: PatternDefinition<E, State, Found>,
-): OperatorFunction<E, Match<Found['events']> & Readonly<Omit<Found, keyof Finding>>> {
+): OperatorFunction<E, Emitted<Found>>
+export function definePattern<State extends object, Found extends Finding>(
+  given: object,
+): OperatorFunction<unknown, unknown> {
+  const definition = given as PatternDefinition<unknown, State, Found>
   checkOptions(
     definition,
     'definePattern',

@@ -1,7 +1,14 @@
 import type { OperatorFunction } from 'rxjs'
 import type { Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
-import { fits, type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import {
+  fits,
+  type Fitting,
+  type Operand,
+  type Possible,
+  shapeOf,
+  toTest,
+} from '../engine/operand.js'
 import { pattern } from '../engine/operator.js'
 import type { Port } from '../engine/port.js'
 import type { Scope } from '../engine/scope.js'
@@ -17,7 +24,7 @@ import type { EmitsIntervals } from '../network/traits.js'
  *
  * An event that is an interval stays one. Holds nothing.
  */
-export function only<E, const Wanted extends Operand<E>>(
+export function only<E, const Wanted extends Operand<E> & Possible<E, Wanted>>(
   operand: Wanted,
 ): OperatorFunction<E, Fitting<E, Wanted>> {
   const test = toTest(operand, 'only: the argument')

@@ -2,7 +2,7 @@ import type { Ord } from 'fp-ts/lib/Ord.js'
 import type { OperatorFunction } from 'rxjs'
 import { type Handler, refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import type { Fitting, Operand } from '../engine/operand.js'
+import type { Fitting, Operand, Possible } from '../engine/operand.js'
 import { checkOptions, toCount } from '../engine/options.js'
 import { badValue } from './common/invalid.js'
 import type { OneOf } from './common/level.js'
@@ -45,7 +45,7 @@ interface State {
  * They are ranked by a number or an fp-ts `Ord`, and ties go to the earlier. A window with no
  * event reports nothing. Outside any window, it decides at completion. Holds `take` events.
  */
-export function ranked<E, const Of extends Operand<E> = Operand<E>>(
+export function ranked<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: RankedOptions<E, Of>,
 ): OperatorFunction<E, Match<{ ranked: Fitting<E, Of>[] }>>
 export function ranked(

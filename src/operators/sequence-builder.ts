@@ -1,5 +1,5 @@
 import type { TimeLimit } from '../engine/duration.js'
-import type { Bound, Fitting, Operand } from '../engine/operand.js'
+import type { Bound, Fitting, Operand, Possible } from '../engine/operand.js'
 import type { Gap } from '../matching/plan.js'
 
 /** A name that no earlier step has, or a sentence for the compiler to show. */
@@ -38,7 +38,11 @@ interface Repetition<E, Member> {
 /** Describes a sequence step by step. Each method returns a new builder. */
 export interface SequenceBuilder<E, Events> {
   /** One event. An `optional` step may bind nothing, and can't be the last. */
-  step<Name extends string, const O extends Operand<E>, Optional extends boolean = false>(
+  step<
+    Name extends string,
+    const O extends Operand<E> & Possible<E, O>,
+    Optional extends boolean = false,
+  >(
     name: Unused<Name, Events>,
     operand: O,
     options?: Placement & Conditional<Fitting<E, O>, Events> & { readonly optional?: Optional },
@@ -53,14 +57,14 @@ export interface SequenceBuilder<E, Events> {
   >
 
   /** A list of events. On `a1 a2 a3 b`, a list of a and then b gives `[a1 a2 a3] b`, once. */
-  many<Name extends string, const O extends Operand<E>>(
+  many<Name extends string, const O extends Operand<E> & Possible<E, O>>(
     name: Unused<Name, Events>,
     operand: O,
     options?: Placement & Conditional<Fitting<E, O>, Events> & Repetition<E, Fitting<E, O>>,
   ): SequenceBuilder<E, Merged<Events & Record<Name, Fitting<E, O>[]>>>
 
   /** One event for each operand, in any order. `gap` leads to the earliest, and `within` holds for all. */
-  all<const Operands extends Record<string, Operand<E>>>(
+  all<const Operands extends Record<string, Operand<E>> & Possible<E, Operands[keyof Operands]>>(
     operands: Operands,
     options?: Placement & {
       /** A further test, which sees the whole group and the earlier steps. */
@@ -69,19 +73,19 @@ export interface SequenceBuilder<E, Events> {
   ): SequenceBuilder<E, Merged<Events & Bound<E, Operands>>>
 
   /** One event, for exactly one of the operands. */
-  any<const Operands extends Record<string, Operand<E>>>(
+  any<const Operands extends Record<string, Operand<E>> & Possible<E, Operands[keyof Operands]>>(
     operands: Operands,
     options?: Placement & Conditional<Fitting<E, Operands[keyof Operands]>, Events>,
   ): SequenceBuilder<E, Merged<Events & Partial<Bound<E, Operands>>>>
 
   /** No such event between the steps on either side or, at the end, before `within` is over. */
-  not<const O extends Operand<E>>(
+  not<const O extends Operand<E> & Possible<E, O>>(
     operand: O,
     options?: Conditional<Fitting<E, O>, Events>,
   ): SequenceBuilder<E, Events>
 
   /** As `not`, for only the event directly after the step before. */
-  notNext<const O extends Operand<E>>(
+  notNext<const O extends Operand<E> & Possible<E, O>>(
     operand: O,
     options?: Conditional<Fitting<E, O>, Events>,
   ): SequenceBuilder<E, Events>

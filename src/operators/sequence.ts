@@ -1,8 +1,9 @@
 import type { OperatorFunction } from 'rxjs'
+import type { Unless } from '../engine/unless.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import type { Bound, Operand } from '../engine/operand.js'
+import type { Bound, Operand, Possible } from '../engine/operand.js'
 import { checkOptions, oneOf } from '../engine/options.js'
 import { chain } from '../matching/plain/chain.js'
 import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
@@ -26,6 +27,28 @@ type Output<Events, Emits extends Emit> = Emits extends 'matches'
   : | (Match<Partial<Events>> & { readonly timedOut: true })
     | (Emits extends 'both' ? Match<Events> & { readonly timedOut: false } : never)
 
+/** Keeps `NoInfer` out of the types that users see. */
+type Copy<Events> = { [Name in keyof Events]: Events[Name] } & {}
+
+/** A wrong option stops the compiler before it infers `Events`. The second member keeps the blame on it. */
+type Build<E, Events> = (
+  steps: SequenceBuilder<E, {}>,
+) => SequenceBuilder<E, Events> | (string extends keyof Events ? { readonly step: unknown } : never)
+
+/**
+ * The arguments of a call that spells out `Events`. Any other call fails on their number, so the
+ * compiler leaves this signature out of its errors, which are then about the operand at fault.
+ */
+type Spelt<E, Events, Emits extends Emit> = Unless<
+  unknown extends Events ? 'wrong' : 'right',
+  [never, never, never],
+  [build: Build<E, NoInfer<Events>>, options?: SequenceOptions<Emits>]
+>
+
+/** The builder form with type arguments: the event, and what the steps bind. */
+export function sequence<E, Events, Emits extends Emit = 'matches'>(
+  ...call: Spelt<E, Events, Emits>
+): OperatorFunction<E, Output<Copy<NoInfer<Events>>, NoInfer<Emits>>>
 /**
  * Emits when events come in the given order.
  *
@@ -42,18 +65,15 @@ type Output<Events, Emits extends Emit> = Emits extends 'matches'
  * that. A span equal to `within` is too long. What is unfinished at completion is not reported.
  * Holds the events that can still be part of a match, never their combinations.
  */
-export function sequence<E, Events, Emits extends Emit = 'matches'>(
-  build: (steps: SequenceBuilder<E, {}>) => SequenceBuilder<E, Events>,
-  options?: SequenceOptions<Emits>,
-): OperatorFunction<E, Output<Events, NoInfer<Emits>>>
 export function sequence<
   E,
-  const Steps extends Record<string, Operand<E>>,
+  const Steps extends Record<string, Operand<E>> & Possible<E, Steps[keyof Steps]>,
   Emits extends Emit = 'matches',
+  Events = Bound<E, Steps>,
 >(
-  steps: Steps,
+  steps: Steps | Build<E, Events>,
   options?: SequenceOptions<Emits>,
-): OperatorFunction<E, Output<Bound<E, NoInfer<Steps>>, NoInfer<Emits>>>
+): OperatorFunction<E, Output<Copy<NoInfer<Events>>, NoInfer<Emits>>>
 export function sequence(
   steps: object,
   options: SequenceOptions = {},

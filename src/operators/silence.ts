@@ -1,7 +1,7 @@
 import type { OperatorFunction } from 'rxjs'
 import { type Duration, type TimeLimit, toMs, toSpan } from '../engine/duration.js'
 import { refuse } from '../engine/errors.js'
-import type { Fitting, Operand } from '../engine/operand.js'
+import type { Fitting, Operand, Possible } from '../engine/operand.js'
 import { checkOptions } from '../engine/options.js'
 import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import type { Finding } from './custom/definition.js'
@@ -44,7 +44,7 @@ interface State {
  * is too late. A gap still short of `for` at completion is not reported. Holds the last event, and
  * keeps its key until `expireAfter`.
  */
-export function silence<E, const Of extends Operand<E> = Operand<E>>(
+export function silence<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: SilenceOptions<Of>,
 ): OperatorFunction<E, Alarm<Gap<Fitting<E, Of>>>> {
   checkOptions(options, 'silence', 'of for repeat emit')

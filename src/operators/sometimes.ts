@@ -1,6 +1,6 @@
 import type { OperatorFunction } from 'rxjs'
 import type { Match } from '../engine/match.js'
-import type { Fitting, Operand } from '../engine/operand.js'
+import type { Fitting, Operand, Possible } from '../engine/operand.js'
 import { type Condition, quantifier, type QuantifierOptions } from './common/quantifier.js'
 import type { Ends } from './common/stretch.js'
 
@@ -16,8 +16,8 @@ import type { Ends } from './common/stretch.js'
  */
 export function sometimes<
   E,
-  const Of extends Operand<E> = Operand<E>,
-  const When extends Condition<E, Of> = Condition<E, Of>,
+  const Of extends Operand<E> & Possible<E, Of> = Operand<E>,
+  const When extends Condition<E, Of> & Possible<Fitting<E, Of>, When> = Condition<E, Of>,
 >(
   options: QuantifierOptions<Of, When>,
 ): OperatorFunction<E, Match<Ends<Fitting<Fitting<E, Of>, When>>> & { readonly count: number }> {

@@ -1,7 +1,14 @@
 import type { OperatorFunction } from 'rxjs'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse } from '../engine/errors.js'
-import { fits, type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import {
+  fits,
+  type Fitting,
+  type Operand,
+  type Possible,
+  shapeOf,
+  toTest,
+} from '../engine/operand.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import { badValue } from './common/invalid.js'
@@ -49,7 +56,7 @@ type Condition = (event: unknown, value: number) => boolean
  * to stop the alarm. An episode still short of `for` at completion is not reported. Holds an
  * episode's first and last reading.
  */
-export function sustained<E, const Of extends Operand<E> = Operand<E>>(
+export function sustained<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: SustainedOptions<E, Of>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of>>>>
 export function sustained(given: object): OperatorFunction<unknown, unknown> {

@@ -2,7 +2,7 @@ import type { Monoid } from 'fp-ts/lib/Monoid.js'
 import type { OperatorFunction } from 'rxjs'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse, show } from '../engine/errors.js'
-import { type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
 import { pattern } from '../engine/operator.js'
 import { checkOptions, toFunction } from '../engine/options.js'
 import type { PatternSettings } from '../engine/settings.js'
@@ -53,7 +53,11 @@ type Untyped = ThresholdOptions<unknown, Operand<unknown>, unknown>
  * `consume('matched')` empties it on firing. Holds the events of the last `over`; without `over`,
  * only the first and the last. Both are undefined in a match on an empty window.
  */
-export function threshold<E, const Of extends Operand<E> = Operand<E>, Value = number>(
+export function threshold<
+  E,
+  const Of extends Operand<E> & Possible<E, Of> = Operand<E>,
+  Value = number,
+>(
   options: ThresholdOptions<E, Of, Value>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of> | undefined>> & { readonly value: Value }>
 export function threshold(options: Untyped): OperatorFunction<unknown, unknown> {

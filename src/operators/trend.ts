@@ -1,6 +1,6 @@
 import type { OperatorFunction } from 'rxjs'
 import type { Handler } from '../engine/errors.js'
-import type { Fitting, Operand } from '../engine/operand.js'
+import type { Fitting, Operand, Possible } from '../engine/operand.js'
 import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
 import { type Alarm, type Emit, toEmit } from './common/alarm.js'
 import { badValue } from './common/invalid.js'
@@ -49,7 +49,7 @@ const DIRECTIONS: Record<string, (previous: number, next: number) => boolean> = 
  * describes the run that was broken. Holds a run's first and last event, and keeps its key until
  * `expireAfter`.
  */
-export function trend<E, const Of extends Operand<E> = Operand<E>>(
+export function trend<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: TrendOptions<E, Of>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of>>> & { readonly length: number }>
 export function trend(

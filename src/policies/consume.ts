@@ -1,8 +1,11 @@
 import type { Match } from '../engine/match.js'
-import type { Wrapper } from '../engine/operator.js'
+import type { MatchPolicy } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount } from '../engine/options.js'
 import type { Consumption } from '../engine/settings.js'
 import { setting } from './setting.js'
+
+/** A policy that stands alone does not know its pattern, which checks the names when it gets them. */
+type OperandName<Events> = (keyof Events & string) | (unknown extends Events ? string : never)
 
 /**
  * Says which events are used up after a round that emitted.
@@ -20,9 +23,9 @@ export function consume<E, M extends Match>(
     | 'matched'
     | 'none'
     | 'everything'
-    | readonly (keyof NoInfer<M>['events'] & string)[]
+    | readonly OperandName<NoInfer<M>['events']>[]
     | { readonly uses: number },
-): Wrapper<E, M, M> {
+): MatchPolicy<E, M> {
   const parsed = toConsumption(consumption)
   const isCount = typeof parsed === 'object' && 'uses' in parsed
   const shape = { of: isCount ? 'uses' : parsed }

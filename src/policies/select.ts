@@ -1,7 +1,7 @@
 import type { Ord } from 'fp-ts/lib/Ord.js'
 import { CepError, refuse, show } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import type { Wrapper } from '../engine/operator.js'
+import type { MatchPolicy } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount } from '../engine/options.js'
 import type { Selector } from '../engine/settings.js'
 import { setting } from './setting.js'
@@ -36,7 +36,7 @@ type Selections<Events> = {
  */
 export function select<E, M extends Match>(
   selection: 'first' | 'last' | 'each' | Selections<NoInfer<M>['events']>,
-): Wrapper<E, M, M> {
+): MatchPolicy<E, M> {
   const parsed =
     typeof selection === 'object' && selection !== null
       ? Object.fromEntries(

@@ -1,5 +1,6 @@
 // Compiled under each module resolution, with declarations: the type of every export must be nameable.
 import * as t from 'io-ts'
+import { pipe } from 'rxjs'
 import * as cep from 'rxjs-cep'
 import * as nats from 'rxjs-cep/nats'
 import * as node from 'rxjs-cep/node'
@@ -40,6 +41,12 @@ export const wrappers = [
   cep.tumblingWindow({ size: 5 }),
   cep.sessionWindow({ gap: 5 }),
 ] as const
+export const joined = pipe(
+  cep.select('last'),
+  cep.partitionBy((e: Event) => e.id),
+)
+export const stored = [cep.select('last'), cep.consume('none'), cep.derive(() => 1)] as const
+export const keys: string[] = testing.timeline(rule(patterns[0], joined), []).map(([, m]) => m.key)
 export const found = testing.timeline(whole, [])
 export const amounts: number[] = found.map(([, match]) => match.events.a.value)
 export const start = nats.startWorker

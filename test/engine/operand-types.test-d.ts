@@ -1,12 +1,14 @@
 import * as t from 'io-ts'
-import type { Observable } from 'rxjs'
+import type { Observable, OperatorFunction } from 'rxjs'
 import {
   absence,
   categorize,
   countWindow,
   detect,
   eventWindow,
+  type Match,
   only,
+  type Operand,
   partitionBy,
   sequence,
   silence,
@@ -99,8 +101,31 @@ test('an operand that no event can fit does not compile', () => {
   orders$.pipe(only({ by: 'cheque' }))
   // @ts-expect-error no such field
   orders$.pipe(only({ amont: 5 }))
+  // @ts-expect-error no such field, beside a right one
+  orders$.pipe(only({ type: 'paid', amont: 5 }))
+  // @ts-expect-error no such field, beside a right one
+  orders$.pipe(sequence({ a: 'ordered', b: ['cancelled', { type: 'paid', amont: 5 }] }))
+  // @ts-expect-error no such nested field
+  store$.pipe(sequence((s) => s.step('a', { action: { type: 'add', iten: 'x' } })))
+  // @ts-expect-error the field of another event
+  orders$.pipe(silence({ of: { type: 'ordered', amount: 5 }, for: 5 }))
   // @ts-expect-error no such nested value
   store$.pipe(only({ action: { type: 'clear' } }))
   // @ts-expect-error a field takes one value
   orders$.pipe(only({ by: ['card', 'cash'] }))
+})
+
+test('generic code can pass an operand on', () => {
+  const wanted = <E, const O extends Operand<E>>(operand: O) => only<E, O>(operand)
+  const quiet =
+    <E>(of: Operand<E>) =>
+    (source: Observable<E>) =>
+      source.pipe(silence({ of, for: 5 }))
+  const pair = <E>(a: Operand<E>, b: Operand<E>): OperatorFunction<E, Match<{ a: E; b: E }>> =>
+    sequence({ a, b })
+  const steps = <E, Steps extends Record<string, Operand<E>>>(all: Steps) => sequence<E, Steps>(all)
+  expectTypeOf(orders$.pipe(wanted('paid'))).toEqualTypeOf<Observable<Paid>>()
+  orders$.pipe(quiet('paid'))
+  orders$.pipe(pair<Order>('ordered', ['paid', 'cancelled']))
+  orders$.pipe(steps({ a: 'paid' }))
 })
