@@ -54,7 +54,12 @@ async function scripted(turns: Turn[], options: IClientOptions = {}) {
   await once(server, 'listening')
   const url = `mqtt://127.0.0.1:${(server.address() as AddressInfo).port}`
   const client = mqtt.connect(url, { reconnectPeriod: 20, ...options }).on('error', () => {})
-  onTestFinished(() => void (client.end(true), server.close()))
+  onTestFinished(() => {
+    // After `reconnect()`, a client can outlive its `end` and go on trying.
+    client.options.reconnectPeriod = 0
+    client.end(true)
+    server.close()
+  })
   return client
 }
 
