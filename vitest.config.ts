@@ -51,7 +51,6 @@ export default defineConfig({
         test: {
           name: 'brokers',
           include: ['test/**/*.broker.test.ts'],
-          fileParallelism: false,
           sequence: { groupOrder: 2 },
         },
       },
@@ -60,7 +59,9 @@ export default defineConfig({
         test: {
           name: 'browser',
           include: ['test/**/*.browser.test.ts'],
+          // One browser under load takes two cores.
           fileParallelism: false,
+          globalSetup: ['test/browser/build-site.ts'],
           sequence: { groupOrder: 3 },
         },
       },

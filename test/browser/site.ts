@@ -1,10 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core'
-import { build, preview } from 'vite'
-import { beforeAll, expect, onTestFinished } from 'vitest'
+import { preview } from 'vite'
+import { beforeAll, expect, inject, onTestFinished } from 'vitest'
 import { describeWith } from '../support/programs.js'
 import { type BareTab, openBareTab } from './bare-tab.js'
 
@@ -31,16 +28,13 @@ export function describeDashboard(
     let address: string
 
     beforeAll(async () => {
-      const outDir = mkdtempSync(join(tmpdir(), 'dashboard-'))
-      const config = { root, logLevel: 'error', build: { outDir } } as const
-      await build(config)
+      const config = { root, logLevel: 'error', build: { outDir: inject('site') } } as const
       const server = await preview({ ...config, preview: { host: '127.0.0.1', port: 0 } })
       address = server.resolvedUrls!.local[0]!
       browser = await chromium.launch({ executablePath })
       return async () => {
         await browser.close()
         await server.close()
-        rmSync(outDir, { recursive: true })
       }
     })
 

@@ -1,10 +1,20 @@
 import { spawnSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
-import { expect, it } from 'vitest'
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { afterAll, expect, it } from 'vitest'
+import { bundle } from '../support/bundle.js'
 import { describeWithRealData } from '../support/real-data.js'
 
+const folder = mkdtempSync(join(tmpdir(), 'overheating-'))
+afterAll(() => rmSync(folder, { recursive: true }))
+const program = await bundle(
+  new URL('../../examples/sensors/overheating.ts', import.meta.url),
+  folder,
+)
+
 const run = (args: string[], input?: string) =>
-  spawnSync(process.execPath, ['--import', 'tsx', 'examples/sensors/overheating.ts', ...args], {
+  spawnSync(process.execPath, [program, ...args], {
     input,
     encoding: 'utf8',
   })
