@@ -38,7 +38,8 @@ END
 check_tarball() {
   project tarball "$tarball"
   runs_a_rule
-  echo 'From the tarball, a rule runs under import and require'
+  node mixed.mjs
+  echo 'From the tarball, a rule runs under import and require, and with parts of both'
 }
 
 check_git() {

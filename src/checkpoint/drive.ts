@@ -10,12 +10,16 @@ import {
 import type { Description } from '../engine/description.js'
 import { type CepError, refuse } from '../engine/errors.js'
 import { currentHosting } from '../engine/hosted.js'
+import { shared } from '../engine/shared.js'
 import { resumableOf } from './resume.js'
 import { type Plan, SavedSession } from './saved-session.js'
 import { attempt, type CheckpointStore, storeFailure } from './store.js'
 
 /** The stores that a subscription has, or that one which has ended is still writing to. */
-const users = new WeakMap<CheckpointStore, 'subscribed' | Promise<void>>()
+const users = /* @__PURE__ */ shared(
+  'stores',
+  /* @__PURE__ */ new WeakMap<CheckpointStore, 'subscribed' | Promise<void>>(),
+)
 
 /** Loads the checkpoint, runs the rule, and ends only once the last save is done. */
 export function drive(

@@ -26,6 +26,12 @@ export class CepError extends Error {
   ) {
     super(message, options)
   }
+
+  /** An error of the ES build is an instance of the CommonJS build's class too, and the reverse. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    const isNamed = value instanceof Error && value.name === 'CepError'
+    return (isNamed && this === CepError) || super[Symbol.hasInstance](value)
+  }
 }
 
 /** Takes what a rule or source can't use, so that the stream goes on. */

@@ -20,6 +20,7 @@ import type { Stamp } from './match.js'
 import { type Port, through } from './port.js'
 import type { Watcher } from './run.js'
 import type { Scope } from './scope.js'
+import { shared } from './shared.js'
 
 /** What a session lends to the plain operators of its rule, which may act between events. */
 export interface Shell {
@@ -42,7 +43,8 @@ export interface Hosting {
  * RxJS passes nothing along a subscription, so only the call stack links a pattern to the plain
  * operator around it. These two are set for the length of a call, and nothing else may be.
  */
-const stack: { hosting?: Hosting | undefined; isOnWallTime?: boolean | undefined } = {}
+const stack: { hosting?: Hosting | undefined; isOnWallTime?: boolean | undefined } =
+  /* @__PURE__ */ shared('stack', {})
 
 /** The instance whose plain operator is running now. */
 export function currentHosting(): Hosting | undefined {

@@ -3,6 +3,7 @@
  * weak, so an entry lasts only as long as its event. A checkpoint saves the entries of those that
  * it holds.
  */
+import { shared } from '../engine/shared.js'
 
 /** An event and what caused it. A raw event has no `rule`, no `time` and no causes. */
 export interface Lineage {
@@ -21,12 +22,21 @@ export interface Weight {
   readonly factors: Factors
 }
 
-export const lineages: WeakMap<object, Lineage> = /* @__PURE__ */ new WeakMap()
+export const lineages: WeakMap<object, Lineage> = /* @__PURE__ */ shared(
+  'lineages',
+  /* @__PURE__ */ new WeakMap(),
+)
 
-export const weights: WeakMap<object, Weight> = /* @__PURE__ */ new WeakMap()
+export const weights: WeakMap<object, Weight> = /* @__PURE__ */ shared(
+  'weights',
+  /* @__PURE__ */ new WeakMap(),
+)
 
 /** Keys are saved apart, so an event that several held comes back as several copies. Each leads to the first. */
-export const originals: WeakMap<object, object> = /* @__PURE__ */ new WeakMap()
+export const originals: WeakMap<object, object> = /* @__PURE__ */ shared(
+  'originals',
+  /* @__PURE__ */ new WeakMap(),
+)
 
 /** The one object that stands for an event and all its copies. */
 export function originalOf(event: unknown): unknown {

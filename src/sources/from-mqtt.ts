@@ -1,6 +1,7 @@
 import { Observable } from 'rxjs'
 import { CepError, refuse, show } from '../engine/errors.js'
 import { oneOf } from '../engine/options.js'
+import { shared } from '../engine/shared.js'
 import type { Codec } from './codec.js'
 import { guarded } from './guarded.js'
 import { checkSourceOptions } from './invalid.js'
@@ -36,7 +37,10 @@ export interface MqttOptions
   readonly onSubscribed?: () => void
 }
 
-const inboxes = /* @__PURE__ */ new WeakMap<MqttClientLike, Inbox>()
+const inboxes = /* @__PURE__ */ shared(
+  'inboxes',
+  /* @__PURE__ */ new WeakMap<MqttClientLike, Inbox>(),
+)
 
 /**
  * Subscribes a client of the `mqtt` package to topics, and emits `{ topic, value, retained }` for each message.
