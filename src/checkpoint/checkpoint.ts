@@ -1,16 +1,17 @@
 import { isObservable, type Observable } from 'rxjs'
 import { compile, type Description, layerWith } from '../engine/description.js'
 import { type Duration, toMs } from '../engine/duration.js'
-import { type CepError, refuse, show } from '../engine/errors.js'
+import { type CepError, type Handler, refuse, show } from '../engine/errors.js'
 import { describe, type Driver, toOperator, type Wrapper } from '../engine/operator.js'
-import { checkOptions, oneOf, toFunction } from '../engine/options.js'
+import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
 import { drive } from './drive.js'
 import type { Identified } from './match-ids.js'
+import type { Delivery } from './outbox.js'
 import { sign } from './outline.js'
 import type { CheckpointStore } from './store.js'
 
 /** When a rule is saved, and what happens if that fails. */
-export interface CheckpointOptions {
+export interface CheckpointOptions<A = unknown> {
   /** How long a change may stay unsaved. `0` saves after every event and deadline. Default: `'1s'`. */
   readonly every?: Duration
   /** Also saves whenever this emits, as on a page's `pagehide`. */
@@ -21,6 +22,15 @@ export interface CheckpointOptions {
   readonly atEnd?: 'finish' | 'pause'
   /** Takes a failed save, so that the rule goes on and tries again. Without it, that is an error. */
   readonly onError?: (error: CepError) => void
+  /**
+   * Hands each match on, as to a webhook. The match stays in the checkpoint until the promise resolves, and
+   * is tried again after a growing wait if it rejects. A key's matches go one at a time, in order.
+   */
+  readonly deliver?: (match: Identified<A>) => unknown
+  /** Told of each delivery that failed, and will be tried again. */
+  readonly onRetry?: Handler<Identified<A>>
+  /** A resumable source is paused while this many matches wait for `deliver`. Default: 10,000. */
+  readonly maxWaiting?: number
 }
 
 /**
@@ -34,18 +44,22 @@ export interface CheckpointOptions {
  * between fire on restore, stamped with their own time. What was emitted after the last save may
  * be emitted again, with the same `id`: a match gains that field, and any other output becomes
  * `{ id, value }`. A damaged checkpoint, or one of another rule, is a `'storage'` error and is
- * left untouched.
+ * left untouched. With `deliver`, the stream completes only once every match has been delivered.
  */
 export function checkpoint<E, A>(
   store: CheckpointStore,
-  options: CheckpointOptions = {},
+  options: CheckpointOptions<NoInfer<A>> = {},
 ): Wrapper<E, A, Identified<A>> {
   if (typeof store?.load !== 'function' || typeof store.save !== 'function') {
     refuse(
-      `checkpoint: the store is ${show(store)}. Pass fileStore(path), webStore(storage, key) or an object with name, load and save.`,
+      `checkpoint: the store is ${show(store)}. Pass fileStore(path), sqliteStore(database), webStore(storage, key) or an object with name, load and save.`,
     )
   }
-  checkOptions(options, 'checkpoint', 'every saveOn version atEnd onError')
+  checkOptions(
+    options,
+    'checkpoint',
+    'every saveOn version atEnd onError deliver onRetry maxWaiting',
+  )
   const { every = '1s', saveOn, version, atEnd = 'finish', onError } = options
   if (saveOn !== undefined && !isObservable(saveOn)) {
     refuse(`checkpoint: saveOn is ${show(saveOn)}. Pass an Observable.`)
@@ -56,6 +70,7 @@ export function checkpoint<E, A>(
     saveOn,
     pause: oneOf(atEnd, 'checkpoint: atEnd', ['finish', 'pause']) === 'pause',
     onError: onError && toFunction(onError, 'checkpoint: onError'),
+    delivery: toDelivery(options as CheckpointOptions),
   }
   return (rule) => {
     const inner = describe(rule, 'checkpoint')
@@ -70,4 +85,16 @@ export function checkpoint<E, A>(
     }
     return toOperator(description)
   }
+}
+
+function toDelivery({ deliver, onRetry, maxWaiting }: CheckpointOptions): Delivery | undefined {
+  if (deliver === undefined) {
+    if ((onRetry ?? maxWaiting) === undefined) return undefined
+    refuse('checkpoint: onRetry and maxWaiting apply to deliver. Pass it, or leave them out.')
+  }
+  return {
+    deliver: toFunction(deliver, 'checkpoint: deliver'),
+    onRetry: onRetry && toFunction(onRetry, 'checkpoint: onRetry'),
+    maxWaiting: toCount(maxWaiting ?? 10_000, 'checkpoint: maxWaiting'),
+  } as Delivery
 }

@@ -110,7 +110,7 @@ export class Checkpointer {
   }
 
   /** The whole state as it is now. What is sent until the text is asked for can still be added. */
-  toText(position: unknown): (sent: Sent) => string {
+  toText(position: unknown): (sent: Sent, otherRows?: readonly string[]) => string {
     const writer = new RowWriter()
     const root = this.#codec.encode(saveRoot(this.running(), position, writer))
     const rows: string[] = []
@@ -118,7 +118,7 @@ export class Checkpointer {
       const text = this.#textOf(record, writer)
       if (text !== undefined) rows.push(text)
     })
-    return (sent) => toText(this.#head(root, sent), rows)
+    return (sent, otherRows = []) => toText(this.#head(root, sent), rows.concat(otherRows))
   }
 
   /** As `toText`, with only the keys that changed since the last call. If they could not be written, call `forgetSaved`. */

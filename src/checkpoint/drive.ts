@@ -13,7 +13,16 @@ import { currentHosting } from '../engine/hosted.js'
 import { shared } from '../engine/shared.js'
 import { resumableOf } from './resume.js'
 import { type Plan, SavedSession } from './saved-session.js'
-import { attempt, type CheckpointStore, storeFailure } from './store.js'
+import {
+  attempt,
+  type CheckpointStore,
+  CLAIM,
+  type Claimable,
+  type Loaded,
+  ROWS,
+  type RowStore,
+  storeFailure,
+} from './store.js'
 
 /** The stores that a subscription has, or that one which has ended is still writing to. */
 const users = /* @__PURE__ */ shared(
@@ -27,7 +36,8 @@ export function drive(
   source: Observable<unknown>,
   plan: Plan,
 ): Observable<unknown> {
-  const { store, onError } = plan
+  const { onError } = plan
+  const store: CheckpointStore & Partial<Claimable & RowStore> = plan.store
   return new Observable((subscriber) => {
     if (currentHosting())
       refuse('checkpoint is inside a plain operator. Move it to the end of detect.')
@@ -42,17 +52,20 @@ export function drive(
     let session: SavedSession | undefined
     let input = resumableOf(source) ?? source
     let closed = false
+    let unclaim: (() => void) | undefined
     const close = (then?: () => void, save = true): void => {
       if (closed) return
       closed = true
       const writing = session ? session.close(save) : earlier
-      const release = (): void => {
-        if (!writing || users.get(store) === writing) users.delete(store)
+      const release = (entry?: Promise<void>): void => {
+        unclaim?.()
+        if (!entry || users.get(store) === entry) users.delete(store)
         then?.()
       }
       if (!writing) return release()
-      users.set(store, writing)
-      void writing.finally(release)
+      // The next subscription waits for this one to let go of the store, too.
+      const released = writing.finally(() => release(released))
+      users.set(store, released)
     }
     const fail = (error: CepError): void => {
       if (onError) return onError(error)
@@ -61,23 +74,32 @@ export function drive(
       close(undefined, false)
       subscriber.error(error)
     }
-    const start = (stored: string | undefined): void => {
+    const end = (error: unknown): void => close(() => subscriber.error(error))
+    const load = (): Loaded | Promise<Loaded> => {
+      if (closed) return undefined
+      unclaim = store[CLAIM]?.()
+      return (store[ROWS] ?? store).load()
+    }
+    const start = (loaded: Loaded): void => {
       if (closed) return
       new Observable((inner) => {
         subscriber.add(inner)
-        session = new SavedSession(rule, plan, stored, inner, fail)
-        session.listen(input)
+        session = new SavedSession(rule, plan, input, loaded, inner, {
+          onSaveError: fail,
+          onFatal: end,
+        })
+        session.start()
       }).subscribe({
         next: (output) => subscriber.next(output),
-        error: (error: unknown) => close(() => subscriber.error(error)),
-        complete: () => close(() => subscriber.complete()),
+        error: end,
+        complete: () => session!.drain(() => close(() => subscriber.complete())),
       })
     }
     subscriber.add(() => close())
     const loading = attempt(
-      () => (earlier ? earlier.then(() => store.load()) : store.load()),
+      () => (earlier ? earlier.then(load) : load()),
       start,
-      (cause) => close(() => subscriber.error(storeFailure(store, 'read', cause))),
+      (cause) => end(storeFailure(store, 'read', cause)),
     )
     if (loading && input === source) input = holdBack(source, subscriber)
   })

@@ -3,8 +3,8 @@ import type { Description } from '../engine/description.js'
 import type { CepError } from '../engine/errors.js'
 import type { Stamp } from '../engine/match.js'
 import { type Host, Run } from '../engine/run.js'
-import { Checkpointer } from './checkpointer.js'
-import type { Stored } from './format.js'
+import { Checkpointer, type Progress } from './checkpointer.js'
+import { type Stored, unusable } from './format.js'
 import { MatchIds, withId } from './match-ids.js'
 import type { Signature } from './outline.js'
 import type { Running } from './snapshot.js'
@@ -29,9 +29,11 @@ export class LogDriver {
   storedAt = -Infinity
   readonly running: Running
   readonly checkpointer: Checkpointer
+  readonly #place: string
 
   constructor(rule: Description, signature: Signature, host: LogHost) {
     const { place, onSetAside, onUnsavable } = host
+    this.#place = place
     const ids = new MatchIds(signature)
     const wall = new Wall(() => this.storedAt)
     this.checkpointer = new Checkpointer(rule, signature, place, () => this.running, onUnsavable)
@@ -50,8 +52,15 @@ export class LogDriver {
     return [this.sequence, this.storedAt]
   }
 
-  load(stored: Stored): void {
-    ;[this.sequence, this.storedAt] = this.checkpointer.load(stored).position as LogPosition
+  load(stored: Stored): Progress {
+    const progress = this.checkpointer.load(stored)
+    // A checkpoint from a live source has no position, and goes on with the first entry.
+    const position = progress.position ?? [0, this.running.wall.reached]
+    if (!Array.isArray(position) || typeof position[1] !== 'number') {
+      throw unusable(this.#place, 'has the position of another source', 'Read that source')
+    }
+    ;[this.sequence, this.storedAt] = position as LogPosition
+    return progress
   }
 
   /** Moves on to the next entry. Then call `receive` if it holds an event, or `tick` if it marks the time. */
@@ -70,6 +79,11 @@ export class LogDriver {
 
   tick(): void {
     this.running.clock.catchUp()
+  }
+
+  /** The entry says that the link to the source is up, or down. */
+  link(isUp: boolean): void {
+    ;(this.running.clock as { link?(isUp: boolean): void }).link?.(isUp)
   }
 
   /** The time from which a tick would have work to do. Whoever writes the log should then add one. */

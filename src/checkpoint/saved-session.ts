@@ -1,14 +1,19 @@
-import { defer, map, type Observable, type Subscriber, tap } from 'rxjs'
+import { asyncScheduler, type Observable, of, type Subscriber } from 'rxjs'
+import { Wall } from '../engine/clock.js'
 import type { Description } from '../engine/description.js'
 import type { CepError } from '../engine/errors.js'
-import { Session } from '../engine/session.js'
+import type { Stamp } from '../engine/match.js'
 import type { Resumable } from '../sources/positioned.js'
-import { Checkpointer, type Sent } from './checkpointer.js'
-import { fromText } from './format.js'
-import { MatchIds, withId } from './match-ids.js'
+import { FORMAT, fromText, type Stored, unusable } from './format.js'
+import { LiveRunner } from './live-runner.js'
+import { LogRunner } from './log-runner.js'
+import { LOG, type Log } from './log.js'
+import { type Delivery, isOutboxRow, Outbox } from './outbox.js'
 import type { Signature } from './outline.js'
+import type { Runner, RunnerHost } from './runner.js'
 import { Saver } from './saver.js'
-import type { CheckpointStore } from './store.js'
+import { type CheckpointStore, type Loaded, ROWS } from './store.js'
+import { type Capture, captureFor, type Write } from './writer.js'
 
 export interface Plan {
   readonly store: CheckpointStore
@@ -17,6 +22,16 @@ export interface Plan {
   readonly saveOn: Observable<unknown> | undefined
   readonly pause: boolean
   readonly onError: ((error: CepError) => void) | undefined
+  readonly delivery: Delivery | undefined
+}
+
+export type Input = Observable<unknown> | Resumable<unknown, unknown>
+
+/** How a session ends its stream when something outside a step goes wrong. */
+export interface Failures {
+  /** A save has failed, which the rule may be told to outlast. */
+  onSaveError(this: void, error: CepError): void
+  onFatal(this: void, error: unknown): void
 }
 
 /**
@@ -25,89 +40,139 @@ export interface Plan {
  * the end then emits is listed beside the snapshot, so that no later run emits it again.
  */
 export class SavedSession {
-  readonly #session: Session
-  readonly #checkpointer: Checkpointer
+  readonly #runner: Runner
+  readonly #outbox: Outbox | undefined
+  readonly #capture: Capture
   readonly #saver: Saver
   #sent = new Map<string, number>()
-  #position: unknown
   /** Set once the source is over; it throws if the snapshot could not be taken. */
-  #final: ((sent: Sent) => string) | undefined
+  #final: Write | undefined
   /** The keys that the latest snapshot had to leave out. */
   #unsavable: CepError[] = []
+  readonly #unsavableMatches: CepError[] = []
+  #onDrained: (() => void) | undefined
 
   constructor(
     rule: Description,
     private readonly plan: Plan,
-    stored: string | undefined,
+    source: Input,
+    loaded: Loaded,
     private readonly subscriber: Subscriber<unknown>,
-    fail: (error: CepError) => void,
+    { onSaveError, onFatal }: Failures,
   ) {
-    const { store, signature } = plan
-    const ids = new MatchIds(signature)
-    const session: Session = new Session(rule, subscriber, {
-      emit: (value, stamp) => {
-        const { run } = session
-        const id = ids.next(stamp, run.time)
-        if (run.isStopped || this.#sent.has(id)) return
-        if (this.#final) this.#sent.set(id, run.time)
-        subscriber.next(withId(value, stamp, id))
-      },
-    })
-    const { wall } = (this.#session = session)
-    this.#checkpointer = new Checkpointer(
-      rule,
-      signature,
-      store.name,
-      () => ({ run: session.run, clock: session.clock, wall, ids }),
-      (error) => this.#unsavable.push(error),
-    )
-    if (stored !== undefined) {
-      const { position, sent } = this.#checkpointer.load(fromText(stored, store.name))
-      this.#position = position
-      this.#sent = new Map(sent)
+    const { store, signature, delivery } = plan
+    const outbox = (this.#outbox =
+      delivery &&
+      new Outbox(delivery, {
+        place: store.name,
+        onDelivered: () => this.#onDelivered(),
+        onUnsavable: (error) => this.#unsavableMatches.push(error),
+        fail: onFatal,
+      }))
+    const host: RunnerHost = {
+      place: store.name,
+      savesChanges: ROWS in store,
+      isFlowing: outbox?.isFlowing ?? of(true),
+      emit: (output, stamp, id) => this.#emit(output, stamp, id),
+      onUnsavable: (error) => this.#unsavable.push(error),
+      onRest: () => this.#saver.rest(),
+      onEnd: (isComplete) =>
+        this.#end(isComplete && plan.pause ? () => subscriber.complete() : undefined),
     }
+    const runner = (this.#runner =
+      LOG in source
+        ? new LogRunner(rule, signature, source as Log, subscriber, host)
+        : new LiveRunner(rule, signature, source, subscriber, host))
+    if (loaded !== undefined) this.#load(loaded)
+    this.#capture = captureFor(store, runner.checkpointer, outbox)
+    const wall = new Wall(() => asyncScheduler.now())
     this.#saver = new Saver(store, plan.every, {
       now: () => wall.now(),
-      capture: () => (this.#final ?? this.#snapshot())([...this.#sent]),
-      omissions: () => this.#unsavable.splice(0),
-      visit: () => session.step(() => {}),
-      fail,
+      write: () => (this.#final ?? this.#snapshot())([...this.#sent]),
+      prepare: () => this.#prepare(),
+      omissions: () => [...this.#unsavable.splice(0), ...this.#unsavableMatches.splice(0)],
+      visit: () => this.#visit(),
+      fail: onSaveError,
     })
-    session.onRest = () => this.#saver.rest()
   }
 
-  listen(source: Observable<unknown> | Resumable<unknown, unknown>): void {
+  start(): void {
     const { plan, subscriber } = this
-    const session = this.#session
-    const events = defer(() => {
-      // What came due in the downtime goes before any new event.
-      session.step(() => session.clock.catchUp())
+    const runner = this.#runner
+    const listen = (): void =>
       subscriber.add(
         plan.saveOn?.subscribe({
           next: () => this.#saver.saveSoon(),
-          error: (error: unknown) => session.step(() => this.#end(() => subscriber.error(error))),
+          error: (error: unknown) => runner.step(() => this.#end(() => subscriber.error(error))),
         }),
       )
-      if (typeof source !== 'function') return source
-      return source(this.#position).pipe(
-        map(({ event, position }) => ((this.#position = position), event)),
-      )
-    })
-    const onComplete = plan.pause ? (): void => subscriber.complete() : undefined
-    session.listen(
-      events.pipe(
-        tap({
-          error: () => session.step(() => this.#end()),
-          complete: () => session.step(() => this.#end(onComplete)),
-        }),
-      ),
-    )
+    // What an earlier run left undelivered is saved already.
+    this.#outbox?.prepare()()
+    runner.start(listen)
+  }
+
+  /** Calls back once every match has been delivered. The rule has ended by then. */
+  drain(onDrained: () => void): void {
+    if (!this.#outbox?.size) return onDrained()
+    this.#onDrained = onDrained
+    this.#saver.saveSoon()
   }
 
   /** Stopped in the middle of a step, it keeps the checkpoint that it has. */
   close(save: boolean): Promise<void> | undefined {
-    this.#session.run.isStopped = true
-    return this.#saver.close(save && (!this.#session.isBusy || this.#final !== undefined))
+    this.#runner.run.isStopped = true
+    this.#outbox?.close()
+    return this.#saver.close(save && (!this.#runner.isBusy || this.#final !== undefined))
+  }
+
+  #load(loaded: NonNullable<Loaded>): void {
+    const place = this.plan.store.name
+    const { checkpointer } = this.#runner
+    const { format, head, rows }: Stored =
+      typeof loaded === 'string'
+        ? fromText(loaded, place)
+        : { format: FORMAT, head: loaded.head, rows: Array.from(loaded.rows, ([, text]) => text) }
+    const texts = [...rows]
+    const undelivered = format === 1 ? [] : texts.filter(isOutboxRow)
+    if (undelivered.length > 0 && !this.#outbox) {
+      const problem = `holds matches that have yet to be delivered, ${undelivered.length} in all`
+      throw unusable(place, problem, 'Pass deliver')
+    }
+    this.#sent = new Map(this.#runner.load({ format, head, rows: texts }))
+    this.#outbox?.load(undelivered)
+    // A store of rows may have been given a whole text, which changes can't be applied to.
+    if (typeof loaded === 'string') checkpointer.forgetSaved()
+  }
+
+  #emit(output: unknown, stamp: Stamp, id: string): void {
+    const { run } = this.#runner
+    if (run.isStopped || this.#sent.has(id)) return
+    if (this.#final) this.#sent.set(id, run.time)
+    if (this.#outbox) {
+      this.#outbox.add(output, stamp.key)
+      this.#saver.hurry()
+    }
+    this.subscriber.next(output)
+  }
+
+  #prepare(): (isSaved: boolean) => void {
+    const { position } = this.#runner
+    const send = this.#outbox?.prepare()
+    return (isSaved) => {
+      // Matches go out after a failed save too, as a full disk must not silence the pager.
+      send?.()
+      if (isSaved) this.#runner.onSaved?.(position)
+    }
+  }
+
+  #visit(): void {
+    if (this.#onDrained) this.#saver.rest()
+    else this.#runner.step(() => {})
+  }
+
+  #onDelivered(): void {
+    if (this.#onDrained && this.#outbox!.size === 0) this.#onDrained()
+    else this.#visit()
   }
 
   #end(then?: () => void): void {
@@ -121,9 +186,10 @@ export class SavedSession {
     then?.()
   }
 
-  #snapshot(): (sent: Sent) => string {
+  #snapshot(): Write {
+    const { run, position } = this.#runner
     this.#unsavable = []
-    for (const [id, time] of this.#sent) if (time < this.#session.run.time) this.#sent.delete(id)
-    return this.#checkpointer.toText(this.#position)
+    for (const [id, time] of this.#sent) if (time < run.time) this.#sent.delete(id)
+    return this.#capture(position)
   }
 }

@@ -6,11 +6,16 @@ import { attempt, type CheckpointStore, storeFailure } from './store.js'
 /** A failed save is tried again no sooner than this, unless events come. */
 const RETRY_MS = 1000
 
+/** A hurried save waits this many times as long as the last one took, so that saving never takes over. */
+const REST_FACTOR = 3
+
 /** What a saver needs of the rule that it saves. */
 export interface Saved {
   now(): number
-  capture(): string
-  /** What the last capture had to leave out. It is reported once the rest is safe. */
+  write(): void | Promise<void>
+  /** Called before each write. Its result is called after it. */
+  prepare(): (isSaved: boolean) => void
+  /** What the last write had to leave out. It is reported once the rest is safe. */
   omissions(): readonly CepError[]
   /** Has `rest` called as soon as the state is whole. */
   visit(): void
@@ -22,6 +27,8 @@ export class Saver {
   #changed = false
   #closed = false
   #dueAt: number
+  #isHurried = false
+  #restedAt = -Infinity
   #writing: Promise<void> | undefined
   #timer: Subscription | undefined
 
@@ -48,6 +55,13 @@ export class Saver {
     this.saved.visit()
   }
 
+  /** Saves well before `every` is over, but only once for all that happens in this turn. */
+  hurry(): void {
+    if (this.#isHurried) return
+    this.#isHurried = true
+    void Promise.resolve().then(() => this.#isHurried && !this.#writing && this.#bringForward())
+  }
+
   /** Saves for the last time, if `whole`. A promise means that a write is still under way. */
   close(whole: boolean): Promise<void> | undefined {
     this.#closed = true
@@ -65,26 +79,46 @@ export class Saver {
     this.#timer = undefined
     this.#changed = false
     this.#dueAt = Infinity
+    this.#isHurried = false
+    const began = this.saved.now()
+    const finish = this.saved.prepare()
     this.#writing = attempt(
-      () => this.store.save(this.saved.capture()),
+      () => this.saved.write(),
       () => {
-        const omissions = this.saved.omissions()
-        this.#written()
-        for (const error of omissions) this.saved.fail(error)
+        const errors = [...this.saved.omissions()]
+        void attempt(
+          () => finish(true),
+          () => {},
+          (cause) => errors.push(storeFailure(this.store, 'saved', cause)),
+        )
+        this.#written(began)
+        for (const error of errors) this.saved.fail(error)
       },
       (cause) => {
-        this.#written()
+        finish(false)
+        this.#written(began)
         if (!this.#closed) this.#wait(Math.max(this.every, RETRY_MS))
         this.saved.fail(storeFailure(this.store, 'saved', cause))
       },
     )
   }
 
-  #written(): void {
+  #written(began: number): void {
+    const now = this.saved.now()
     this.#writing = undefined
+    this.#restedAt = now + REST_FACTOR * (now - began)
     // Counted from the end of a save, so that a slow one can't crowd out the events.
-    if (this.#dueAt === Infinity) this.#dueAt = this.saved.now() + this.every
-    if (this.#changed && !this.#closed) this.saved.visit()
+    if (this.#dueAt === Infinity) this.#dueAt = now + this.every
+    if (this.#isHurried) this.#bringForward()
+    else if (this.#changed && !this.#closed) this.saved.visit()
+  }
+
+  #bringForward(): void {
+    if (this.#closed) return
+    this.#timer?.unsubscribe()
+    this.#timer = undefined
+    this.#dueAt = Math.min(this.#dueAt, this.#restedAt)
+    this.saved.visit()
   }
 
   #wait(ms: number): void {

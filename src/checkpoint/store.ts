@@ -10,6 +10,38 @@ export interface CheckpointStore {
   save(text: string): void | Promise<void>
 }
 
+/** A checkpoint as one text, or as a head and named rows. */
+export type Loaded =
+  | string
+  | { readonly head: string; readonly rows: Iterable<readonly [name: string, text: string]> }
+  | undefined
+
+export interface Changes {
+  readonly head: string
+  /** Whether these rows replace all that the store has. */
+  readonly whole: boolean
+  /** Each at most once. A row with no text is deleted. */
+  readonly rows: Iterable<readonly [name: string, text: string | undefined]>
+}
+
+// Symbols can't clash with a member of a user's own store, and every copy of the library knows registered ones.
+export const ROWS: unique symbol = Symbol.for('rxjs-cep.rows')
+export const CLAIM: unique symbol = Symbol.for('rxjs-cep.claim')
+
+/** A store that can save the changed keys alone. */
+export interface RowStore {
+  readonly [ROWS]: {
+    load(): Loaded | Promise<Loaded>
+    save(changes: Changes): void | Promise<void>
+  }
+}
+
+/** A store that can refuse a second writer. */
+export interface Claimable {
+  /** Throws if the store is in use. Otherwise it is the caller's, until the result is called. */
+  [CLAIM](): () => void
+}
+
 /** An error for whatever a store threw. */
 export function storeFailure(store: CheckpointStore, verb: string, cause: unknown): CepError {
   if (cause instanceof CepError) return cause

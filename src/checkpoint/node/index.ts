@@ -1,1 +1,3 @@
 export { fileStore } from './file-store.js'
+export { spool, type SpoolOptions } from './spool.js'
+export { sqliteStore, type SqliteStoreOptions } from './sqlite-store.js'

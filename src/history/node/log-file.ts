@@ -1,6 +1,6 @@
 import * as fs from 'node:fs'
 import { dirname } from 'node:path'
-import { flushFolder } from '../../checkpoint/node/file-store.js'
+import { flushFolder, replaceFile } from '../../checkpoint/node/replace-file.js'
 import { CepError, show } from '../../engine/errors.js'
 import { FORMAT, HEADER, type StoredRecord, toLine, toRecord, VERSION } from './records.js'
 
@@ -51,30 +51,11 @@ export class LogFile {
     const old = this.#own()
     this.#attempt('compacted', () => {
       const path = fs.realpathSync(this.path)
-      const draft = `${path}.tmp`
-      fs.writeFileSync(draft, HEADER, { mode: fs.fstatSync(old).mode })
-      const descriptor = fs.openSync(draft, 'a')
-      try {
-        for (let i = 0; i < records.length; i += BATCH) {
-          fs.appendFileSync(
-            descriptor,
-            records
-              .slice(i, i + BATCH)
-              .map(toLine)
-              .join(''),
-          )
-        }
-        fs.fsyncSync(descriptor)
-        fs.renameSync(draft, path)
-      } catch (error) {
-        fs.closeSync(descriptor)
-        throw error
-      }
-      this.#descriptor = descriptor
-      this.#bytes = fs.fstatSync(descriptor).size
+      replaceFile(path, textOf(records), fs.fstatSync(old).mode)
+      this.#descriptor = fs.openSync(path, 'a')
+      this.#bytes = fs.fstatSync(this.#descriptor).size
       this.records = records.length
       fs.closeSync(old)
-      flushFolder(dirname(path))
     })
   }
 
@@ -170,6 +151,16 @@ export class LogFile {
       'storage',
       `The file ${this.path} ${problem}. It was left as it is. ${remedy}.`,
     )
+  }
+}
+
+function* textOf(records: readonly StoredRecord[]): Iterable<string> {
+  yield HEADER
+  for (let i = 0; i < records.length; i += BATCH) {
+    yield records
+      .slice(i, i + BATCH)
+      .map(toLine)
+      .join('')
   }
 }
 

@@ -1,0 +1,39 @@
+import type { Observable } from 'rxjs'
+import type { CepError } from '../engine/errors.js'
+import type { Stamp } from '../engine/match.js'
+import type { Run } from '../engine/run.js'
+import type { Checkpointer, Sent } from './checkpointer.js'
+import type { Stored } from './format.js'
+
+/** What a runner reports to the session that saves it. */
+export interface RunnerHost {
+  /** Names the store, for messages. */
+  readonly place: string
+  /** Whether the store takes the changed keys alone, so that they must be tracked. */
+  readonly savesChanges: boolean
+  /** Whether the source should be read. */
+  readonly isFlowing: Observable<boolean>
+  /** Takes each output, which already has its id. */
+  emit(this: void, output: unknown, stamp: Stamp, id: string): void
+  onUnsavable(this: void, error: CepError): void
+  /** The work is done, and the state is whole. */
+  onRest(this: void): void
+  /** The source has completed or failed, and the rule has yet to be told. */
+  onEnd(this: void, isComplete: boolean): void
+}
+
+/** Feeds a rule from its source, and keeps its place there. */
+export interface Runner {
+  readonly run: Run
+  readonly checkpointer: Checkpointer
+  readonly position: unknown
+  /** While false the state is whole: no step is under way, and none has failed. */
+  readonly isBusy: boolean
+  load(stored: Stored): Sent
+  /** `onReady` is called once the run has begun, before the source is subscribed to. */
+  start(onReady: () => void): void
+  /** Does a task between two events. */
+  step(task: () => void): void
+  /** A checkpoint with this position has been written. */
+  onSaved?(position: unknown): void
+}
