@@ -85,17 +85,20 @@ export const w2: Rule = loop((emit) => {
 })
 
 export const w3: Rule = loop((emit) => {
-  const keys = new Map<number, { recent: Fifo<Event>; sum: number }>()
+  // One queue serves all keys, because their events age out in the order in which they came.
+  const recent = new Fifo<Event>()
+  const keys = new Map<number, { sum: number; count: number }>()
   return {
     next(event) {
-      let state = keys.get(event.key)
-      if (!state) keys.set(event.key, (state = { recent: new Fifo(), sum: 0 }))
-      const { recent } = state
-      for (let old; (old = recent.peek()) && old.time <= event.time - 60_000;) {
-        state.sum -= recent.shift().value
+      for (let old; (old = recent.peek()) && old.time <= event.time - 60_000; recent.shift()) {
+        const total = keys.get(old.key)!
+        total.sum -= old.value
+        total.count--
       }
+      let total = keys.get(event.key)
+      if (!total) keys.set(event.key, (total = { sum: 0, count: 0 }))
       recent.items.push(event)
-      const mean = (state.sum += event.value) / recent.size
+      const mean = (total.sum += event.value) / ++total.count
       if (mean > 550) emit({ event, mean })
     },
   }
