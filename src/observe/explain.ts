@@ -2,6 +2,7 @@ import type { Policy } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
 import type { Scope } from '../engine/scope.js'
 import type { Note } from '../engine/trace.js'
+import { locate, type Place } from '../network/origin.js'
 import { attach } from './attach.js'
 import { isMatch } from './events-in.js'
 
@@ -40,24 +41,15 @@ export function explain<E>(onDecision: (decision: Decision<NoInfer<E>>) => void)
       run.trace = (scope, note, name) => {
         if (run.isLoading) return
         earlier?.(scope, note, name)
-        const place = locate(scope, 'match' in note ? note.match : undefined)
+        const place = placeOf(scope, 'match' in note ? note.match : undefined)
         if (name !== undefined) place.rule = name
         onDecision({ ...note, time: run.time, ...place } as Decision<E>)
       }
     })
 }
 
-type Place = { -readonly [Field in keyof Circumstances]?: Circumstances[Field] }
-
 /** A match is reported outside its contexts, so it has to say for itself where it was made. */
-function locate(scope: (Scope & Place) | undefined, match: unknown): Place {
-  const place: Place = {}
-  const learn = ({ key, category, window }: Place): void => {
-    if (key !== undefined && place.key === undefined) place.key = key
-    if (category !== undefined) place.category ??= category
-    if (window) place.window ??= window
-  }
-  if (isMatch(match)) learn(match as Place)
-  for (; scope; scope = scope.parent) learn(scope)
-  return place
+function placeOf(scope: Scope | undefined, match: unknown): Place & { rule?: string } {
+  const own = isMatch(match) ? locate({}, { ...(match as Place), parent: undefined } as Scope) : {}
+  return locate(own, scope)
 }

@@ -3,7 +3,7 @@ import { refuse } from '../engine/errors.js'
 import { pattern } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
 import { Builder, type NetworkBuilder, type NetworkRules } from '../network/builder.js'
-import { leaving } from '../network/origin.js'
+import { leaving, locate, type Place } from '../network/origin.js'
 import { relay } from '../network/relay.js'
 import { membersOf, toMembers } from '../network/wiring.js'
 
@@ -28,7 +28,8 @@ export type NetworkOutput<Rules> = {
  * It emits `{ rule, event, time }` for every rule, or for those named in `outputs`. A source event
  * goes to all its readers before anything derived from it, and a rule gets an event derived at some
  * time before its own later deadlines and events. A cycle or an unknown input throws here. Contexts
- * and `eventTime` go around the whole network, with `detect`. Holds what its rules hold.
+ * and `eventTime` go around the whole network, with `detect`, and add `key`, `category` or `window`
+ * to each output. Holds what its rules hold.
  */
 export function network<E, Rules>(
   build: (builder: NetworkBuilder<E>) => NetworkRules<Rules>,
@@ -46,8 +47,9 @@ export function network<E, Rules>(
     { name: 'network', options: wiring },
     (port, settings, inner) =>
       relay(port, settings, membersOf({ inner, wiring }), (scope, event, stamp, { name }) => {
+        const output = { rule: name, event, time: stamp.time, ...locate<Place>({}, scope) }
         // Other rules may hold the match, so the contexts outside must annotate a copy.
-        port.out.emit(scope, { rule: name, event, time: stamp.time }, leaving(stamp, name!))
+        port.out.emit(scope, output, leaving(stamp, name!))
       }),
     { wiring, inner: members.map(({ rule }) => rule) },
   )

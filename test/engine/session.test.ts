@@ -43,6 +43,31 @@ describe('on host timers', () => {
     expect(vi.getTimerCount()).toBe(0)
   })
 
+  test('an alarm that falls due while the machine sleeps fires within a second of waking', () => {
+    const { send, found } = listen(unanswered('1h'))
+    send('a')
+    // Sleep moves the system clock, and leaves the host's timers where they were.
+    vi.setSystemTime(8 * 36e5)
+    vi.advanceTimersByTime(1000)
+    expect(found).toMatchObject([{ time: 36e5, detectedAt: 8 * 36e5 + 1000 }])
+  })
+
+  test.each([1000 / 60, 100])('a system clock with steps of %d ms causes no drift', (step) => {
+    const coarse = () => Math.floor(Math.floor(vi.getMockedSystemTime()!.getTime() / step) * step)
+    const spy = vi.spyOn(Date, 'now').mockImplementation(coarse)
+    const { send, found } = listen(unanswered(25))
+    for (let alarm = 0; alarm < 100; alarm++) {
+      send('a')
+      vi.advanceTimersByTime(25 + step + 30)
+    }
+    const sentAt = coarse()
+    send('a')
+    vi.advanceTimersByTime(25 + step + 30)
+    spy.mockRestore()
+    expect(found).toHaveLength(101)
+    expect(found.at(-1)).toMatchObject({ start: sentAt, time: sentAt + 25 })
+  })
+
   test('Infinity means no alarm and no timer', () => {
     const { send, found } = listen(unanswered(Infinity))
     send('a')
