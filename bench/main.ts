@@ -2,11 +2,22 @@
 import { cpus } from 'node:os'
 import { operators, scans } from './costs.js'
 import { latency } from './latency.js'
+import { saving } from './saving.js'
 import { backlog, longRun, outOfOrder, windows } from './scaling.js'
 import { throughput } from './throughput.js'
 
 const sections = new Map(
-  Object.entries({ throughput, windows, backlog, outOfOrder, longRun, latency, operators, scans }),
+  Object.entries({
+    throughput,
+    windows,
+    backlog,
+    outOfOrder,
+    longRun,
+    latency,
+    operators,
+    scans,
+    saving,
+  }),
 )
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...sections.keys()]
 const unknown = names.find((name) => !sections.has(name))

@@ -50,7 +50,12 @@ function round(rule: Rule): Round {
   const health = monitor()
   const saved = detect(onEventTime(perKey(rule)), checkpoint(store, { every: Infinity }), health)
   const before = usedHeap()
-  const events = Array.from({ length: KEYS }, (_, key): Event => ({ type: 'A', key, value: key % 1000, time: key }))
+  const events = Array.from({ length: KEYS }, (_, key): Event => ({
+    type: 'A',
+    key,
+    value: key % 1000,
+    time: key,
+  }))
   const source = new Subject<Event>()
   const running = source.pipe(saved).subscribe()
   for (const event of events) source.next(event)
@@ -72,13 +77,28 @@ function round(rule: Rule): Round {
 export function saving(): void {
   printTable(
     '100,000 keys with one event each',
-    ['', 'JSON.stringify', 'Save', 'Restore', 'Save to JSON', 'Restore to save', 'Live heap', 'Peak to live'],
+    [
+      '',
+      'JSON.stringify',
+      'Save',
+      'Restore',
+      'Save to JSON',
+      'Restore to save',
+      'Live heap',
+      'Peak to live',
+    ],
     Object.entries(RULES).map(([name, rule]) => {
       const rounds = Array.from({ length: ROUNDS + 1 }, () => round(rule)).slice(1)
-      const median = (figure: keyof Round): number => quantile(rounds.map((one) => one[figure]), 0.5)
+      const median = (figure: keyof Round): number =>
+        quantile(
+          rounds.map((one) => one[figure]),
+          0.5,
+        )
       return [
         name,
-        ...(['json', 'save', 'restore'] as const).map((figure) => `${median(figure).toFixed(0)} ms`),
+        ...(['json', 'save', 'restore'] as const).map(
+          (figure) => `${median(figure).toFixed(0)} ms`,
+        ),
         ratio(median('save') / median('json')),
         ratio(median('restore') / median('save')),
         megabytes(median('live')),

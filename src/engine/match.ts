@@ -20,8 +20,7 @@ export interface Match<Events = unknown> extends Own {
 
 /** Adds a context's field to the library's own matches and a network's outputs, unless an inner context already did. */
 export type Annotated<Output, Field> = Output extends
-  | Own
-  | { readonly rule: string; readonly event: unknown; readonly time: number }
+  Own | { readonly rule: string; readonly event: unknown; readonly time: number }
   ? keyof Field extends keyof Output
     ? Output
     : Output & Field

@@ -1,4 +1,10 @@
-import { asyncScheduler, Observable, type Subscriber, type Subscription } from 'rxjs'
+import {
+  asyncScheduler,
+  Observable,
+  type SchedulerAction,
+  type Subscriber,
+  type Subscription,
+} from 'rxjs'
 import { type Clock, createClock, Wall } from './clock.js'
 import { type Description, layerWith } from './description.js'
 import { LONGEST_TIMER } from './duration.js'
@@ -148,13 +154,20 @@ export class Session {
       Math.max(Math.ceil(at - now), 0),
       isVirtual ? LONGEST_TIMER : LONGEST_WAIT,
     )
-    const timed = Math.max(now, this.#timed) + wait
-    this.#alarm = asyncScheduler.schedule(() => {
-      this.#timed = timed
-      this.#setAlarm(Infinity)
+    let timed = Math.max(now, this.#timed)
+    const alarm = asyncScheduler.schedule(() => {
+      this.#timed = timed += wait
       if (wall.now() < timed - CLOCK_SLACK) wall.reached = timed
-      if (wall.reached < at) this.#setAlarm(at)
-      else this.#stepNow()
-    }, wait)
+      const left = at - wall.reached
+      timed = Math.max(timed, wall.reached)
+      // Scheduling the same wait again keeps the host's interval, which is far cheaper than a new one.
+      if (left > wait) alarm.schedule(undefined, wait)
+      else {
+        this.#setAlarm(Infinity)
+        if (left > 0) this.#setAlarm(at)
+        else this.#stepNow()
+      }
+    }, wait) as SchedulerAction<undefined>
+    this.#alarm = alarm
   }
 }

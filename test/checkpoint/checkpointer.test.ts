@@ -1,6 +1,15 @@
 // A store of rows is given only the keys that changed, and must end up with the whole state all the same.
 import fc from 'fast-check'
-import { absence, certainty, certaintyOf, conjunction, derive, detect, network, partitionBy } from 'rxjs-cep'
+import {
+  absence,
+  certainty,
+  certaintyOf,
+  conjunction,
+  derive,
+  detect,
+  network,
+  partitionBy,
+} from 'rxjs-cep'
 import { describe, expect, it } from 'vitest'
 import { LogDriver } from '../../src/checkpoint/log-driver.js'
 import { sign } from '../../src/checkpoint/outline.js'
@@ -66,23 +75,33 @@ it('writes the keys that an event or a deadline changed, and no others', () => {
   expect(job.rows.size).toBe(97)
 })
 
-describe.each(['partitionBy', 'expected keys', 'windows in keys', 'keys in windows', 'cooldown'])('%s', (name) => {
-  it('gives the uninterrupted outputs from saves of changed keys', () => {
-    const step = fc.tuple(fc.nat(2), fc.nat(3), fc.nat(7), fc.nat(3))
-    const steps = fc.array(step, { minLength: 20, maxLength: 40 }).map(toEvents)
-    const property = fc.property(fc.constantFrom(...Object.values(patterns)), steps, (pattern, events) => {
-      const [whole, cut] = [new Job(contexts[name]!(pattern)), new Job(contexts[name]!(pattern))]
-      for (const [index, one] of events.entries()) {
-        whole.feed(one)
-        cut.feed(one)
-        if (index % 2 === 0) cut.save()
-        if (index % 6 === 4) cut.restart()
-      }
-      expect(cut.outputs).toEqual(whole.outputs)
+describe.each(['partitionBy', 'expected keys', 'windows in keys', 'keys in windows', 'cooldown'])(
+  '%s',
+  (name) => {
+    it('gives the uninterrupted outputs from saves of changed keys', () => {
+      const step = fc.tuple(fc.nat(2), fc.nat(3), fc.nat(7), fc.nat(3))
+      const steps = fc.array(step, { minLength: 20, maxLength: 40 }).map(toEvents)
+      const property = fc.property(
+        fc.constantFrom(...Object.values(patterns)),
+        steps,
+        (pattern, events) => {
+          const [whole, cut] = [
+            new Job(contexts[name]!(pattern)),
+            new Job(contexts[name]!(pattern)),
+          ]
+          for (const [index, one] of events.entries()) {
+            whole.feed(one)
+            cut.feed(one)
+            if (index % 2 === 0) cut.save()
+            if (index % 6 === 4) cut.restart()
+          }
+          expect(cut.outputs).toEqual(whole.outputs)
+        },
+      )
+      fc.assert(property, { seed: 3, numRuns: 40 })
     })
-    fc.assert(property, { seed: 3, numRuns: 40 })
-  })
-})
+  },
+)
 
 it('counts an event once towards certainty, though two keys saved it apart', () => {
   const overdue = (within: number) =>

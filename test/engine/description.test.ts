@@ -8,7 +8,11 @@ const { absence, checkpoint, consume, detect, eventTime, limits, select, sequenc
 type Rule = OperatorFunction<Event, unknown>
 
 const saved = (rule: Rule, store: cep.CheckpointStore) =>
-  detect(rule, eventTime((e) => e.at), checkpoint(store))
+  detect(
+    rule,
+    eventTime((e) => e.at),
+    checkpoint(store),
+  )
 
 /** The outputs of `second`, once it has taken over from `first` after one a. */
 function handedOver(first: Rule, second: Rule, ...later: Event[]) {
@@ -35,13 +39,17 @@ describe.each<[string, Rule, Rule]>([
     absence({ after: 'a', missing: 'tick', within: '5s' }),
     absence({ after: 'a', missing: 'tick', within: 5000 }),
   ],
-  ['options in another order', pair({ within: 9, gap: 'nearest' }), pair({ gap: 'nearest', within: 9 })],
-  ['a default left out or written', pair({}), pair({ gap: 'any', within: Infinity, emit: 'matches' })],
   [
-    'the object form or the builder',
-    pair({}),
-    sequence((s) => s.step('a', 'a').step('b', 'b')),
+    'options in another order',
+    pair({ within: 9, gap: 'nearest' }),
+    pair({ gap: 'nearest', within: 9 }),
   ],
+  [
+    'a default left out or written',
+    pair({}),
+    pair({ gap: 'any', within: Infinity, emit: 'matches' }),
+  ],
+  ['the object form or the builder', pair({}), sequence((s) => s.step('a', 'a').step('b', 'b'))],
   [
     'policies in another order',
     detect(pair({}), select('each'), consume('none')),
@@ -83,6 +91,8 @@ describe('an options object that is changed after the rule is built', () => {
     Object.assign(caps, { keys: 1 })
     keys[0]![0] = 'south'
     trust.confidence = 1
-    expect(collect(from([a(1), tick(5)]).pipe(rule))).toMatchObject([{ key: ['north'], certainty: 0.5 }])
+    expect(collect(from([a(1), tick(5)]).pipe(rule))).toMatchObject([
+      { key: ['north'], certainty: 0.5 },
+    ])
   })
 })

@@ -1,5 +1,13 @@
 import { from } from 'rxjs'
-import { categorize, detect, eventTime, network, partitionBy, silence, tumblingWindow } from 'rxjs-cep'
+import {
+  categorize,
+  detect,
+  eventTime,
+  network,
+  partitionBy,
+  silence,
+  tumblingWindow,
+} from 'rxjs-cep'
 import { expect, test } from 'vitest'
 import { collect } from '../checkpoint/support.js'
 
