@@ -3,6 +3,7 @@ import { Deadlines } from '../engine/deadlines.js'
 import { isOver } from '../engine/duration.js'
 import type { Machine } from '../engine/machine.js'
 import { type Port, report } from '../engine/port.js'
+import type { Timer } from '../engine/scheduler.js'
 import type { Scope } from '../engine/scope.js'
 import type { PatternSettings } from '../engine/settings.js'
 import { EXHAUSTED } from './partial-match.js'
@@ -62,11 +63,11 @@ export function matcher(
     found.push({ events, start, slots })
   }
 
-  function prepare(state: State, time: number, afterEvents = false): void {
+  function prepare(state: State, time: number): void {
     search.state = state
     search.now = time
-    search.afterEvents = afterEvents
-    search.beforeExpiry = false
+    search.afterEvents = port.present.hasPassed
+    search.beforeExpiry = search.keepsDead = false
   }
 
   /** Does some searching on a budget of steps; undefined if they ran out. */
@@ -135,20 +136,20 @@ export function matcher(
     report(port, state, events, start, time, { timedOut: true })
   }
 
-  /** Reports the beginnings that could be completed just before this instant, and now can't. */
-  function timeOutSteps(state: State, time: number): void {
-    const firsts = parts
-      .flatMap(({ stage, index }) => (stage.leading ? slotsOf(state.queues[index]) : []))
-      .sort((a, b) => a.seq - b.seq)
-    search.beforeExpiry = true
-    const before = firsts.map(beginning)
-    search.beforeExpiry = false
-    for (const [index, slot] of firsts.entries()) {
-      // A complete candidate that only waits out a trailing `not` has no beginning to report.
-      if (!before[index] || slot.reported) continue
-      const hasExpired = !trailing && search.hasExpired(within, slot)
-      if (hasExpired || isDead(slot)) timeOut(state, before[index], time)
+  /** For each of these first events in turn: the round of its deadline, its timeout and its expiry. */
+  function meetLimits(state: State, firsts: Slot[], time: number): void {
+    search.keepsDead = timeouts
+    for (const first of firsts) {
+      if (first.removed) continue
+      const isLate = search.hasExpired(within, first)
+      if (isLate && trailing) round(state, first.seq, 0, time, first.event)
+      search.beforeExpiry = true
+      const begun = timeouts && beginning(first)
+      search.beforeExpiry = false
+      if (begun && (isLate || isDead(first))) timeOut(state, begun, time)
+      if (isLate) store.dropEvent(state, first, time)
     }
+    search.keepsDead = false
   }
 
   function isDead(slot: Slot): boolean {
@@ -157,26 +158,34 @@ export function matcher(
     )
   }
 
-  function onExpiry(state: State, time: number, slot: Slot): void {
+  /** A step's limit can end the beginnings of any first event, so all of them are looked at. */
+  function meetStepLimits(state: State, time: number): void {
+    if (!state.hasExpiries) return
+    state.hasExpiries = false
+    const firsts = state.queues.flatMap((queue, index) =>
+      parts[index]?.stage.leading ? slotsOf(queue) : [],
+    )
+    meetLimits(
+      state,
+      firsts.sort((a, b) => a.seq - b.seq),
+      time,
+    )
+  }
+
+  function onExpiry(state: State, time: number, slot: Slot, { rank, order }: Timer): void {
     const span = parts[slot.queue]!.stage.timeLimits[slot.expiredLimits++]!
     if (deferred) return
     store.negates = false
-    prepare(state, time, span.inclusive)
-    if (timeouts && hasStepLimits) timeOutSteps(state, time)
-    if (span !== within) store.arm(state, slot)
-    else {
-      for (let first; (first = store.oldest(state)) && first.seq <= slot.seq;) {
-        if (trailing) round(state, first.seq, 0, time, first.event)
-        // A step's own limit may end at this same instant, and must not hide the timeout.
-        search.beforeExpiry = true
-        const begun = timeouts && beginning(first)
-        search.beforeExpiry = false
-        if (begun) timeOut(state, begun, time)
-        store.dropEvent(state, first, time)
-      }
-      // Events with this same deadline have yet to be reported, so they must not look dead.
-      search.beforeExpiry = timeouts
-    }
+    store.arm(state, slot, order)
+    prepare(state, time)
+    if (timeouts && hasStepLimits) {
+      // Timeouts come in the order of their first events, so they wait for the instant's last limit.
+      state.hasExpiries = true
+      const isDue = ({ timer }: Slot): unknown =>
+        timer?.state && timer.at === time && timer.rank === rank
+      if (state.queues.flatMap(slotsOf).some(isDue)) return
+      meetStepLimits(state, time)
+    } else if (span === within) meetLimits(state, [slot], time)
     prune(state, canEndEarly, span === within ? 'released' : time)
   }
 
@@ -243,7 +252,15 @@ export function matcher(
   }
 
   function create(parent: Scope): State {
-    return { parent, unit: parent.unit, seq: 0, size: 0, queues: noQueues.slice(), nextProbeSeq: 0 }
+    return {
+      parent,
+      unit: parent.unit,
+      seq: 0,
+      size: 0,
+      queues: noQueues.slice(),
+      nextProbeSeq: 0,
+      hasExpiries: false,
+    }
   }
 
   return {
@@ -273,8 +290,9 @@ export function matcher(
         prune(state, canEndEarly, 'released')
     },
     close(state, reason, time): void {
-      const oldest = store.oldest(state)
       prepare(state, time)
+      meetStepLimits(state, time)
+      const oldest = store.oldest(state)
       if (deferred && oldest && reason !== 'discard') round(state, 0, 0, time, oldest.event)
       store.clear(state, undefined)
     },

@@ -1,5 +1,6 @@
 /** The candidate that a search is building, and the tests on the gaps in it. */
 import { isOver, type Span } from '../engine/duration.js'
+import { INCLUSIVE_RANK } from '../engine/scheduler.js'
 import type { Bindings, GapRules, Guard } from './plan.js'
 import { after, NEVER, type Slot } from './queue.js'
 import type { State } from './store.js'
@@ -64,11 +65,12 @@ export class PartialMatch implements Bindings {
     )
   }
 
-  hasExpired({ ms, inclusive }: Span, from: Slot): boolean {
-    const end = from.time + ms
-    return (
-      end < this.now || (end === this.now && +this.afterEvents - +this.beforeExpiry >= +inclusive)
-    )
+  /** A limit that ends now has run out only once its timer has been met. */
+  hasExpired({ ms, inclusive }: Span, { time, timer }: Slot): boolean {
+    const end = time + ms
+    if (end !== this.now) return end < this.now
+    const isPending = timer?.state && timer.at === end && timer.rank >= INCLUSIVE_RANK === inclusive
+    return !isPending && +this.afterEvents - +this.beforeExpiry >= +inclusive
   }
 }
 

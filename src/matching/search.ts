@@ -23,6 +23,8 @@ export class Search extends PartialMatch {
   begin = 0
   /** The `seq` that it must end with, or 0. */
   end = 0
+  /** Set while timeouts are reported, which may still show events that can no longer match. */
+  keepsDead = false
   #probing = false
   #first!: Slot
   /** In `isWanted`, the slot that is asked about. */
@@ -118,7 +120,7 @@ export class Search extends PartialMatch {
       if (deferred ? !this.#survives(reach) && this.#blameFirst() : reach < NEVER) return false
     }
     // A candidate that is already complete has had its round, unless it waits for a deadline.
-    if (this.#probing) return !!trailing
+    if (this.#probing) return !!trailing && !(this.mode === 'furthest' && this.#isLate(prev))
     if (this.#isLate(prev)) return false
     this.#accept()
     return true
@@ -227,7 +229,7 @@ export class Search extends PartialMatch {
         if (isAll ? this.#join(stage, sibling, prev) : this.#enter(stage.next, slot)) {
           found = true
           wanted--
-        } else if (stage.independent && !isAll && !part.transient) {
+        } else if (stage.independent && !isAll && !part.transient && !this.keepsDead) {
           if (probing || !this.isAlive(slot)) this.#store.drop(this.state, slot, 'released')
           else to = this.#lowerCeilings() ? Math.min(to, this.#ceilings[index]! - 1) : 0
         }

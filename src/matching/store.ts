@@ -16,6 +16,8 @@ export interface State extends Scope {
   readonly queues: (Queue | undefined)[]
   /** The `seq` from which to look again for events that can no longer match. */
   nextProbeSeq: number
+  /** Whether limits have run out at this instant whose timeouts are yet to be reported. */
+  hasExpiries: boolean
 }
 
 /** Why a slot goes. A number is the time at which it expired. */

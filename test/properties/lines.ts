@@ -66,5 +66,10 @@ export function comparable(rule: Rule, actual: Result[], expected: Result[]): [s
     (mixesKeys || end === Infinity ? `${key}` : '') + (mixesWindows ? spanOf(window) : '')
   const byPlace = (a: Result, b: Result) =>
     a.end === b.end ? placeOf(a).localeCompare(placeOf(b)) : 0
-  return [timed.toSorted(byPlace).map(line), expected.toSorted(byPlace).map(line)]
+  const withoutTiedEnd = (result: Result): Result =>
+    mixesWindows && result.timedOut && result.window?.end === result.end
+      ? { ...result, window: { ...result.window, end: undefined } }
+      : result
+  const linesOf = (results: Result[]) => results.map(withoutTiedEnd).toSorted(byPlace).map(line)
+  return [linesOf(timed), linesOf(expected)]
 }

@@ -14,7 +14,6 @@ import {
   streams,
   tiedRule,
 } from './generators.js'
-import { mayMeetKnownFault } from './known-faults.js'
 import { canRunOut, comparable } from './lines.js'
 import { printable } from './report.js'
 
@@ -39,24 +38,19 @@ test.each([
   (_, cases, count) => {
     let tried = 0
     let fruitful = 0
-    let excused = 0
     fc.assert(
       fc.property(cases, fc.boolean(), ([rule, stream], expires) => {
         const isRunOut = expires && canRunOut(rule)
         const expected = evaluate(rule, stream, isRunOut ? Infinity : stream.at(-1)!.at)
         const actual = replay(toOperator(rule), stream, { atEnd: isRunOut ? 'expire' : 'discard' })
         const [got, wanted] = comparable(rule, actual, expected)
-        if (got.join() !== wanted.join()) {
-          if (mayMeetKnownFault(rule)) excused++
-          else expect(got, printable(rule, stream)).toEqual(wanted)
-        }
+        if (got.join() !== wanted.join()) expect(got, printable(rule, stream)).toEqual(wanted)
         tried++
         if (expected.length > 0) fruitful++
       }),
       runs(count),
     )
     expect(fruitful / tried).toBeGreaterThan(0.5)
-    expect(excused / tried).toBeLessThan(0.01)
   },
   Infinity,
 )
