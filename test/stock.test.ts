@@ -86,7 +86,23 @@ const TABLE: Record<string, Row | Row[]> = {
         above: 9,
       }),
   ],
+  rolling: [
+    (spy) =>
+      cep.rolling({ of: spy(isA), over: 4, stats: { x: { aggregate: 'p95', value: spy(n) } } }),
+    (spy) =>
+      cep.rolling({ over: { events: 3 }, stats: { x: { aggregate: 'timeAvg', value: spy(n) } } }),
+  ],
+  latest: (spy) => cep.latest({ a: spy(isA), b: 'b' }, { staleAfter: 3 }),
+  latestByKey: (spy) => cep.latestByKey({ by: spy(id), until: spy(isB) }),
   sustained: [
+    (spy) =>
+      cep.sustained({
+        value: (e) => e.n % 4,
+        above: spy(() => 1),
+        for: spy(() => 1),
+        clearFor: 1,
+        emit: 'lifecycle',
+      }),
     (spy) => cep.sustained({ when: spy(isA), until: spy(isB), for: 2 }),
     (spy) => cep.sustained({ of: spy(isA), value: spy(n), above: 1, for: 2 }),
   ],

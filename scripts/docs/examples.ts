@@ -27,6 +27,8 @@ import {
   fixedWindow,
   inclusive,
   journal,
+  latest,
+  latestByKey,
   limits,
   lineage,
   maxMatches,
@@ -36,6 +38,7 @@ import {
   only,
   partitionBy,
   ranked,
+  rolling,
   select,
   sequence,
   sessionWindow,
@@ -109,6 +112,23 @@ export const examples: Readonly<Record<string, () => Drawn>> = {
     letters(
       threshold({ aggregate: 'count', over: 5, atLeast: 3, emit: 'changes' }),
       '-a-a-a------a---a-|',
+    ),
+  rolling: () =>
+    letters(
+      pipe(
+        rolling({ over: 5, stats: { n: { aggregate: 'count' } } }),
+        map(({ value }) => value.n),
+      ),
+      '-a-a------|',
+    ),
+  latest: () => letters(latest({ a: 'a', b: 'b' }), '-a--b--a--|'),
+  latestByKey: () =>
+    letters(
+      pipe(
+        latestByKey({ by: (e) => e.type }),
+        map((table) => table.size),
+      ),
+      '-a--b--a--|',
     ),
   sustained: () =>
     digits(

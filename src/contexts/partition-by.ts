@@ -14,6 +14,8 @@ export interface PartitionOptions<E, Key> {
   readonly keys?: Iterable<Key>
   /** Events that fit this go to every key held, and are not asked for a key. */
   readonly broadcast?: Operand<E>
+  /** A new key first gets the latest `broadcast` event of each type. */
+  readonly remember?: boolean
   /** Forgets a key, with all that is pending for it, this long after its last event. */
   readonly expireAfter?: TimeLimit
   /** Takes an event whose key is undefined, NaN or an object. Without it, that is an error. */
@@ -50,12 +52,14 @@ export function partitionBy<E, Key>(
   keyOf: unknown,
   options: PartitionOptions<E, Key> = {},
 ): Context<E, { readonly key: Key }> {
-  checkOptions(options, 'partitionBy', 'keys broadcast expireAfter onInvalid')
-  const { keys = [], broadcast, expireAfter = Infinity, onInvalid } = options
+  checkOptions(options, 'partitionBy', 'keys broadcast remember expireAfter onInvalid')
+  const { keys = [], broadcast, remember, expireAfter = Infinity, onInvalid } = options
+  if (remember && broadcast === undefined) refuse('partitionBy: remember needs broadcast.')
   const parsed = {
     keyOf: toFunction(keyOf, 'partitionBy: keyOf'),
     keys: frozen(toKeys(keys)),
     broadcast: broadcast === undefined ? broadcast : toTest(broadcast, 'partitionBy: broadcast'),
+    remember,
     expireAfter: toSpan(expireAfter, 'partitionBy: expireAfter'),
     onInvalid: toOptionalFunction(onInvalid, 'partitionBy: onInvalid'),
   } as PartitionsOptions

@@ -15,6 +15,7 @@ export interface PartitionsOptions {
   readonly keyOf: (event: unknown) => unknown
   readonly keys: readonly unknown[]
   readonly broadcast: Test | undefined
+  readonly remember: boolean | undefined
   readonly expireAfter: Span
   readonly onInvalid: Handler<unknown> | undefined
 }
@@ -23,7 +24,11 @@ interface State extends KeyTable {
   records: Map<unknown, Partition>
   /** How many of the records are held; the others are of forgotten keys. */
   held: number
+  /** With `remember`, the latest broadcast event of each type, oldest first. */
+  heard: Typed[] | undefined
 }
+
+type Typed = { readonly type?: unknown } | undefined
 
 /** One key: the unit that owns an instance of the rule, its deadlines and its share of the limits. */
 interface Partition extends KeyRecord {
@@ -63,9 +68,9 @@ export function partitions(
   settings: Settings,
   rule: Description,
   options: PartitionsOptions,
-): Machine<State, number> {
+): Machine<State, [table: number, ...heard: number[]]> {
   const { out, budget, onChange } = port
-  const { keyOf, keys, broadcast, expireAfter } = options
+  const { keyOf, keys, broadcast, remember, expireAfter } = options
   const expires = expireAfter.ms < Infinity
   // An expected key must hear broadcasts even while it is idle.
   const listening = broadcast === undefined ? undefined : new Set(keys.map(identify))
@@ -88,11 +93,19 @@ export function partitions(
     if (timer.order === order) discard(partition, at, 'expired')
     else watch(partition, seenAt, order)
   })
-  // An event that the rule ignores still keeps its key from expiring.
-  const types = expires ? undefined : inner.types
+  // An event that the rule ignores still keeps its key from expiring, or brings it what is remembered.
+  const types = expires || remember ? undefined : inner.types
 
   function table(parent: Scope, serial: number): State {
-    return { parent, unit: parent.unit, serial, records: new Map(), held: 0, saveRecord }
+    return {
+      parent,
+      unit: parent.unit,
+      serial,
+      records: new Map(),
+      held: 0,
+      heard: undefined,
+      saveRecord,
+    }
   }
 
   function record(parent: State, key: unknown, id = identify(key)): Partition {
@@ -183,6 +196,10 @@ export function partitions(
   }
 
   function broadcastTo(state: State, event: unknown, time: number): void {
+    if (remember) {
+      const others = state.heard?.filter((other) => other?.type !== (event as Typed)?.type) ?? []
+      state.heard = [...others, event as Typed]
+    }
     for (const partition of heldIn(state)) {
       onEvent(partition.inner!, event, time)
       settle(partition)
@@ -215,8 +232,12 @@ export function partitions(
       const known = state.records.get(id)
       const partition = known ?? record(state, key, id)
       const { isHeld } = partition
-      if (!isHeld) partition.key = key
-      onEvent((partition.inner ??= inner.create(partition, time)), event, time)
+      if (!isHeld) {
+        partition.key = key
+        partition.inner ??= inner.create(partition, time)
+        if (state.heard) for (const heard of state.heard) onEvent(partition.inner, heard, time)
+      }
+      onEvent(partition.inner!, event, time)
       if (isHeld) {
         if (expires) {
           partition.expiry!.seenAt = time
@@ -231,10 +252,14 @@ export function partitions(
         if (partition.isHeld) forget(partition)
       }
     },
-    isIdle: (state) => state.held === 0,
-    save: (state, writer) => writer.keepTable(state),
-    load(parent, serial, reader): State {
+    isIdle: (state) => state.held === 0 && !state.heard,
+    save: (state, writer) => [
+      writer.keepTable(state),
+      ...(state.heard ?? []).map((one) => writer.keep(one)),
+    ],
+    load(parent, [serial, ...heard], reader): State {
       const state = table(parent, serial)
+      if (remember && heard.length > 0) state.heard = heard.map((one) => reader.take(one) as Typed)
       reader.takeTable(serial, (key, [order, form, seenAt, seenOrder]: PartitionForm) => {
         const partition = record(state, key)
         partition.inner = inner.load(partition, form, reader)

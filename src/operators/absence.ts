@@ -1,15 +1,18 @@
 import type { OperatorFunction } from 'rxjs'
-import { type TimeLimit, toSpan } from '../engine/duration.js'
+import type { TimeLimit } from '../engine/duration.js'
 import { type Handler, refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
 import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
 import { pattern } from '../engine/operator.js'
-import { checkOptions, toFunction } from '../engine/options.js'
+import { checkOptions, oneOf, toFunction } from '../engine/options.js'
+import { paired } from '../engine/pairing.js'
 import { triggers, type TriggersOptions } from './absence/triggers.js'
 import { wholeWindow } from './absence/whole-window.js'
+import type { LifecycleAlarm } from './common/alarm.js'
+import { toWaits } from './common/wait.js'
 
 /** The options of `absence`. */
-export interface AbsenceOptions<E, After, Missing> {
+export interface AbsenceOptions<E, After, Missing, Mode = 'raised'> {
   /** The trigger. */
   readonly after: After
   /** The event that should come. */
@@ -21,10 +24,20 @@ export interface AbsenceOptions<E, After, Missing> {
     missing: Fitting<E, Missing>,
     earlier: { readonly after: Fitting<E, After> },
   ) => boolean
+  /** `'lifecycle'` reports each trigger as pending, and then as cancelled or raised. */
+  readonly emit?: Mode
   /** Takes a trigger for which `within` gives no duration. Without it, that is an error. */
   readonly onInvalid?: Handler<NoInfer<Fitting<E, After>>>
 }
 
+/** As below, with `emit: 'lifecycle'`: each trigger is pending, and then cancelled or raised, which is final. */
+export function absence<
+  E,
+  const After extends Operand<E> & Possible<E, After> = Operand<E>,
+  const Missing extends Operand<E> & Possible<E, Missing> = Operand<E>,
+>(
+  options: AbsenceOptions<E, After, Missing, 'lifecycle'> & { readonly emit: 'lifecycle' },
+): OperatorFunction<E, Exclude<LifecycleAlarm<{ after: Fitting<E, After> }>, { state: 'cleared' }>>
 /**
  * Emits when `missing` does not follow `after` in time.
  *
@@ -55,11 +68,16 @@ export function absence<E>(options: {
   readonly missing: Operand<E>
 }): OperatorFunction<E, Match<{}>>
 export function absence(given: object): OperatorFunction<unknown, unknown> {
-  const options = given as Partial<AbsenceOptions<unknown, Operand<unknown>, Operand<unknown>>>
-  checkOptions(options, 'absence', 'after missing within where onInvalid')
+  const options = given as Partial<
+    AbsenceOptions<unknown, Operand<unknown>, Operand<unknown>, string>
+  >
+  checkOptions(options, 'absence', 'after missing within where emit onInvalid')
   const { after, within, where, onInvalid } = options
   const missing = toTest(options.missing, 'absence: missing')
+  const emit = oneOf(options.emit ?? 'raised', 'absence: emit', ['raised', 'lifecycle'])
   if (after === undefined) {
+    if (emit !== 'raised')
+      refuse('absence: emit needs after. For a gap, write silence({ of, for, emit }).')
     if (within !== undefined) {
       refuse('absence: within needs after. For a gap of some length, write silence({ of, for }).')
     }
@@ -70,7 +88,8 @@ export function absence(given: object): OperatorFunction<unknown, unknown> {
   const parsed: TriggersOptions = {
     after: toTest(after, 'absence: after'),
     missing,
-    within: typeof within === 'function' ? within : toSpan(within!, 'absence: within'),
+    waits: toWaits(within!, 'absence: within'),
+    tellsLife: emit === 'lifecycle',
     where: where === undefined ? where : toFunction(where, 'absence: where'),
     onInvalid: onInvalid && toFunction(onInvalid, 'absence: onInvalid'),
   }
@@ -80,9 +99,11 @@ export function absence(given: object): OperatorFunction<unknown, unknown> {
     missing: shapeOf(missing),
     where,
     within: isFixed ? undefined : within,
+    emit,
   }
-  const numbers = { within: isFixed ? parsed.within : undefined }
-  return pattern({ name: 'absence', options, shape, numbers }, (port, settings) =>
-    triggers(port, settings, parsed),
+  const numbers = { within: parsed.waits.fixed }
+  return pattern(
+    { name: 'absence', options, shape, numbers },
+    paired((port, settings) => triggers(port, settings, parsed), true),
   )
 }

@@ -4,7 +4,8 @@ import type { Match } from '../engine/match.js'
 import type { Fitting, Operand, Possible } from '../engine/operand.js'
 import type { TypeOf } from '../engine/operand-types.js'
 import { checkOptions, toFunction } from '../engine/options.js'
-import type { Finding, PatternDefinition } from './custom/definition.js'
+import type { Alarm, Emit, LifecycleAlarm } from './common/alarm.js'
+import type { AlarmOptions, Finding, PatternDefinition } from './custom/definition.js'
 import { type Definition, fromDefinition } from './custom/machine.js'
 import { toPlainData } from './custom/plain-data.js'
 
@@ -26,6 +27,29 @@ type ByType<E, State extends object, Found extends Finding, Type = TypeOf<E>> = 
   ? Narrowed<E, State, Found, Type>
   : never
 
+type WithAlarm<E, State extends object, Found extends Finding, Of, Options> = Omit<
+  Narrowed<E, State, Found, Of>,
+  'of' | 'alarm'
+> & { readonly of?: Of; readonly alarm: Options }
+
+/** With an `alarm` that has `emit: 'lifecycle'`, the matches tell its whole life. */
+export function definePattern<
+  E,
+  State extends object,
+  Found extends Finding = Finding,
+  const Of extends Operand<E> & Possible<E, Of> = Operand<E>,
+>(
+  definition: WithAlarm<E, State, Found, Of, AlarmOptions & { readonly emit: 'lifecycle' }>,
+): OperatorFunction<E, Emitted<Found> & LifecycleAlarm>
+/** With any other `alarm`, they are raised or cleared. */
+export function definePattern<
+  E,
+  State extends object,
+  Found extends Finding = Finding,
+  const Of extends Operand<E> & Possible<E, Of> = Operand<E>,
+>(
+  definition: WithAlarm<E, State, Found, Of, AlarmOptions<Emit>>,
+): OperatorFunction<E, Emitted<Found> & Alarm>
 /** With no type arguments, or the operand's type as a fourth, any `of` narrows the event of `onEvent`. */
 export function definePattern<
   E,
@@ -69,7 +93,7 @@ export function definePattern<State extends object, Found extends Finding>(
   checkOptions(
     definition,
     'definePattern',
-    'name options of initial onEvent onDeadline onClose isIdle reportsWhenEmpty onInvalid',
+    'name options of alarm initial onEvent onDeadline onClose isIdle reportsWhenEmpty onInvalid',
   )
   const { name } = definition
   if (typeof name !== 'string' || name === '') {

@@ -1,38 +1,41 @@
 import type { OperatorFunction } from 'rxjs'
-import { type Duration, type TimeLimit, toMs, toSpan } from '../engine/duration.js'
-import { refuse } from '../engine/errors.js'
-import type { Fitting, Operand, Possible } from '../engine/operand.js'
-import { checkOptions } from '../engine/options.js'
-import { type Alarm, type Emit, toEmit } from './common/alarm.js'
-import type { Finding } from './custom/definition.js'
-import { fromDefinition } from './custom/machine.js'
+import type { Duration, TimeLimit } from '../engine/duration.js'
+import type { Handler } from '../engine/errors.js'
+import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
+import { pattern } from '../engine/operator.js'
+import { checkOptions, toOptionalFunction } from '../engine/options.js'
+import { paired } from '../engine/pairing.js'
+import type { Alarm, Emit, LifecycleAlarm } from './common/alarm.js'
+import { toLifecycleOptions } from './common/lifecycle.js'
+import { toWaits } from './common/wait.js'
+import { type MachineOptions, silenceMachine } from './silence/machine.js'
 
 /** The options of `silence`. */
-export interface SilenceOptions<Of> {
+export interface SilenceOptions<Of, E = unknown, Mode = Emit> {
   /** Which events are signs of life. Default: all. */
   readonly of?: Of
-  /** How long a gap must last. */
-  readonly for: TimeLimit
+  /** How long a gap must last. A function is given the event before the gap, so it watches only from the first. */
+  readonly for: TimeLimit | ((last: Fitting<E, Of>) => TimeLimit)
   /** Raises the alarm again while the gap lasts: every `for`, or at the interval given. */
   readonly repeat?: boolean | Duration
-  /** `'changes'` adds a `'cleared'` match for the event that ends a reported gap. */
-  readonly emit?: Emit
+  /** `'changes'` adds a `'cleared'` match for the event that ends a reported gap; `'lifecycle'` tells every end. */
+  readonly emit?: Mode
+  /** Takes an event for which `for` gives no duration. Without it, that is an error. */
+  readonly onInvalid?: Handler<NoInfer<Fitting<E, Of>>>
 }
 
 /** The events on either side of a gap. */
 export interface Gap<E> {
   /** Undefined if no event has come yet. */
   readonly last: E | undefined
-  /** Only on a `'cleared'` match. */
+  /** Only on a `'cleared'` match for the event that ended the gap. */
   readonly next?: E
 }
 
-interface State {
-  last: unknown
-  since: number
-  raised: boolean
-}
-
+/** As below, with `emit: 'lifecycle'`: each alarm is raised, and then cleared with a `reason`. */
+export function silence<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
+  options: SilenceOptions<Of, E, 'lifecycle'> & { readonly emit: 'lifecycle' },
+): OperatorFunction<E, LifecycleAlarm<Gap<Fitting<E, Of>>>>
 /**
  * Emits when no event has come for a while: a watchdog that every event arms again.
  *
@@ -45,43 +48,30 @@ interface State {
  * keeps its key until `expireAfter`.
  */
 export function silence<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
-  options: SilenceOptions<Of>,
-): OperatorFunction<E, Alarm<Gap<Fitting<E, Of>>>> {
-  checkOptions(options, 'silence', 'of for repeat emit')
-  const { of, repeat = false } = options
-  const { ms, inclusive } = toSpan(options.for, 'silence: for')
-  const every = repeat === true ? ms : repeat === false ? Infinity : toMs(repeat, 'silence: repeat')
-  if (every === 0) refuse('silence: repeat would never pause. Write an interval above 0.')
-  const [wait, again] = inclusive ? [{ inclusive: ms }, { inclusive: every }] : [ms, every]
-  const reportsClear = toEmit(options.emit, 'silence') === 'changes'
-
-  return fromDefinition<State, Finding & Pick<Alarm, 'state'>, E, Alarm<Gap<Fitting<E, Of>>>>(
+  options: SilenceOptions<Of, E>,
+): OperatorFunction<E, Alarm<Gap<Fitting<E, Of>>>>
+export function silence(given: object): OperatorFunction<unknown, unknown> {
+  const options = given as SilenceOptions<Operand<unknown>, unknown, unknown>
+  checkOptions(options, 'silence', 'of for repeat emit onInvalid')
+  const { repeat: wanted = false } = options
+  const waits = toWaits(options.for, 'silence: for')
+  const interval =
+    wanted === true ? (waits.fixed?.ms ?? Infinity) : wanted === false ? Infinity : wanted
+  const parsed: MachineOptions = {
+    of: options.of === undefined ? undefined : toTest(options.of, 'silence: of'),
+    waits,
+    repeatsWait: wanted === true,
+    life: toLifecycleOptions({ emit: options.emit, repeat: interval }, 'silence'),
+    onInvalid: toOptionalFunction(options.onInvalid, 'silence: onInvalid'),
+  }
+  const { emit, repeat } = parsed.life
+  return pattern(
     {
       name: 'silence',
       options,
-      of,
-      reportsWhenEmpty: ms < Infinity,
-      initial({ time, setDeadline }) {
-        setDeadline(wait)
-        return { last: undefined, since: time, raised: false }
-      },
-      onEvent(state, event, pattern) {
-        const { last, since, raised } = state
-        state.last = event
-        state.since = pattern.time
-        state.raised = false
-        pattern.setDeadline(wait)
-        if (raised && reportsClear) {
-          pattern.emit({ events: { last, next: event }, start: since, state: 'cleared' })
-        }
-      },
-      onDeadline(state, pattern) {
-        state.raised = true
-        pattern.setDeadline(again)
-        pattern.emit({ events: { last: state.last }, start: state.since, state: 'raised' })
-      },
-      isIdle: () => ms === Infinity,
+      shape: { of: shapeOf(parsed.of), emit },
+      numbers: { for: waits.fixed, repeat },
     },
-    { shape: { emit: reportsClear }, numbers: { for: { ms, inclusive }, repeat: every } },
+    paired((port) => silenceMachine(port, parsed)),
   )
 }

@@ -1,45 +1,63 @@
 import type { Monoid } from 'fp-ts/lib/Monoid.js'
 import type { OperatorFunction } from 'rxjs'
-import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { type Handler, refuse, show } from '../engine/errors.js'
 import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
 import { pattern } from '../engine/operator.js'
-import { checkOptions, toFunction } from '../engine/options.js'
+import { checkOptions, toFunction, toOptionalFunction } from '../engine/options.js'
+import { paired } from '../engine/pairing.js'
 import type { PatternSettings } from '../engine/settings.js'
-import { type Alarm, type Emit, toEmit } from './common/alarm.js'
-import { type Bounds, type OneOf, toLevel } from './common/level.js'
+import type { Alarm, Emit, LifecycleAlarm } from './common/alarm.js'
+import { type Bounds, type Limit, type OneOf, toLevels } from './common/level.js'
+import { type AlarmTiming, toLifecycleOptions } from './common/lifecycle.js'
+
 import type { Ends } from './common/stretch.js'
-import { toAggregate } from './threshold/aggregates.js'
+import {
+  type Aggregate,
+  isTimeWeighted,
+  type NumericAggregate,
+  toAggregate,
+} from './statistics/aggregates.js'
+import { type Over, slides, toExtent } from './statistics/extent.js'
 import { type MachineOptions, thresholdMachine } from './threshold/machine.js'
 
 type Aggregation<E, Value> =
   | { readonly aggregate?: 'count'; readonly value?: (event: E) => unknown }
   | { readonly aggregate: 'distinct'; readonly value: (event: E) => unknown }
   | {
-      readonly aggregate: 'sum' | 'avg' | 'min' | 'max' | 'stddev'
+      readonly aggregate: NumericAggregate | 'first' | 'last'
       readonly value: (event: E) => number
     }
+  | { readonly aggregate: 'timeIn'; readonly value: (event: E) => boolean }
   | { readonly aggregate: Monoid<Value>; readonly value: (event: E) => NoInfer<Value> }
 
 /** The options of `threshold`. */
-export type ThresholdOptions<E, Of, Value> = {
+export type ThresholdOptions<E, Of, Value, Mode = Emit> = {
   /** Which events count. Default: all. */
   readonly of?: Of
-  /** How long an event counts. Default: as long as the enclosing window lasts. */
-  readonly over?: TimeLimit
+  /** How long an event counts, or how many count. Default: all of the enclosing window. */
+  readonly over?: Over
   /** With a bound: the alarm stays raised until the value is back at this level. */
-  readonly clearAt?: number
+  readonly clearAt?: Limit<Fitting<E, Of>>
   /** With `when`: the alarm stays raised until the value fits this, and not `when`. */
   readonly until?: (value: NoInfer<Value>) => boolean
-  /** `'changes'` adds a `'cleared'` match; `'each'` emits for every arrival that qualifies. */
-  readonly emit?: Emit
-  /** Takes an event whose value can't be aggregated, such as NaN. Without it, that is an error. */
+  /** `'changes'` adds a `'cleared'` match; `'each'` emits for every arrival that qualifies; `'lifecycle'` tells every end. */
+  readonly emit?: Mode
+  /** Takes an event whose value or bound can't be used, such as NaN. Without it, that is an error. */
   readonly onInvalid?: Handler<NoInfer<Fitting<E, Of>>>
-} & Aggregation<Fitting<E, Of>, Value> &
-  OneOf<Bounds & { when: (value: NoInfer<Value>) => boolean }>
+} & AlarmTiming &
+  Aggregation<Fitting<E, Of>, Value> &
+  OneOf<Bounds<Fitting<E, Of>> & { when: (value: NoInfer<Value>) => boolean }>
 
-type Untyped = ThresholdOptions<unknown, Operand<unknown>, unknown>
+type Untyped = ThresholdOptions<unknown, Operand<unknown>, unknown, unknown>
 
+/** As below, with `emit: 'lifecycle'`: each alarm is raised, and then cleared with a `reason`. */
+export function threshold<
+  E,
+  const Of extends Operand<E> & Possible<E, Of> = Operand<E>,
+  Value = number,
+>(
+  options: ThresholdOptions<E, Of, Value, 'lifecycle'> & { readonly emit: 'lifecycle' },
+): OperatorFunction<E, LifecycleAlarm<Ends<Fitting<E, Of> | undefined>> & { readonly value: Value }>
 /**
  * Emits when an aggregate of the recent events crosses a bound.
  *
@@ -47,11 +65,12 @@ type Untyped = ThresholdOptions<unknown, Operand<unknown>, unknown>
  *     count over 5 ms, at least 3
  *     output  -----m------------m-
  *
- * It is evaluated when an event arrives and when one ages out. Events ageing out at a time leave
- * before those at that time enter, and are evaluated alone only once it has passed. `below` and
- * `atMost` first wait one full `over`. With `deferred()` it tests the final value once, and
- * `consume('matched')` empties it on firing. Holds the events of the last `over`; without `over`,
- * only the first and the last. Both are undefined in a match on an empty window.
+ * It is evaluated when an event arrives and when one ages out, and `'timeAvg'` and `'timeIn'` also at
+ * the moment of crossing. Events ageing out at a time leave before those at that time enter, and are
+ * evaluated alone only once it has passed. `below` and `atMost` first wait one full `over`. With
+ * `deferred()` it tests the final value once, and `consume('matched')` empties it on firing. Holds the
+ * events of the last `over`; without `over`, only the first and the last, unless a percentile needs
+ * them all. Both are undefined in a match on an empty window.
  */
 export function threshold<
   E,
@@ -60,63 +79,83 @@ export function threshold<
 >(
   options: ThresholdOptions<E, Of, Value>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of> | undefined>> & { readonly value: Value }>
-export function threshold(options: Untyped): OperatorFunction<unknown, unknown> {
+export function threshold(given: object): OperatorFunction<unknown, unknown> {
+  const options = given as Untyped
   checkOptions(
     options,
     'threshold',
-    'of value aggregate over above atLeast below atMost when clearAt until emit onInvalid',
+    'of value aggregate over above atLeast below atMost when clearAt until clearFor repeat emit onInvalid',
   )
-  const { of, value, aggregate = 'count', over = Infinity, onInvalid } = options
-  if (value !== undefined && options.aggregate === undefined) {
-    refuse(`threshold: value needs an aggregate. Add one, such as aggregate: 'avg'.`)
-  }
-  const parsedAggregate = toAggregate(aggregate)
-  if (value !== undefined || aggregate !== 'count') toFunction(value, 'threshold: value')
+  const aggregate = toNumeric(toAggregate(options, 'value', 'threshold'))
   const parsed: MachineOptions = {
-    of: of === undefined ? of : toTest(of, 'threshold: of'),
-    value,
-    aggregate: parsedAggregate,
-    empty: typeof aggregate === 'object' ? aggregate.empty : parsedAggregate.zero ? 0 : undefined,
-    over: toSpan(over, 'threshold: over'),
-    ...toCondition(options),
-    emit: toEmit(options.emit, 'threshold'),
-    onInvalid: onInvalid && toFunction(onInvalid, 'threshold: onInvalid'),
+    of: options.of === undefined ? undefined : toTest(options.of, 'threshold: of'),
+    aggregates: [aggregate],
+    ownerOf: () => 'threshold',
+    over: toExtent(options.over, 'threshold'),
+    ...toCondition(options, aggregate),
+    life: toLifecycleOptions(options, 'threshold'),
+    onInvalid: toOptionalFunction(options.onInvalid, 'threshold: onInvalid'),
   }
-  if (parsed.over.ms === 0 && !parsed.over.inclusive) {
-    refuse('threshold: over is 0, which holds no event. Write a longer time, or inclusive(0).')
-  }
-  const shape = {
-    of: shapeOf(parsed.of),
-    aggregate: typeof aggregate === 'string' ? aggregate : 'a Monoid',
-    slides: parsed.over.ms < Infinity,
-    sign: parsed.sign,
-    emit: parsed.emit,
-  }
-  const numbers = { ...toLevel(options, 'threshold')?.numbers, over: parsed.over }
+  const { of, over, levels, life } = parsed
+  const { emit, clearFor, repeat } = life
   return pattern(
-    { name: 'threshold', options, shape, numbers },
-    (port, settings) => thresholdMachine(port, settings, parsed),
-    { policies: ['consume', 'deferred'], check },
+    {
+      name: 'threshold',
+      options,
+      shape: {
+        of: shapeOf(of),
+        aggregate: aggregate.kind,
+        slides: slides(over),
+        side: levels?.side,
+        emit,
+      },
+      numbers: { over, percent: aggregate.percent || 0, ...levels?.numbers, clearFor, repeat },
+    },
+    paired((port, settings) => thresholdMachine(port, settings, parsed)),
+    {
+      policies: ['consume', 'deferred'],
+      check: (settings: PatternSettings, final: boolean) => check(parsed, settings, final),
+    },
   )
 }
 
-function toCondition(options: Untyped): Pick<MachineOptions, 'holds' | 'clears' | 'sign'> {
-  const { aggregate, when, until, clearAt } = options
-  const level = toLevel(options, 'threshold')
-  if (!level) {
-    const clears = until === undefined ? until : toFunction(until, 'threshold: until')
-    return { holds: toFunction(when!, 'threshold: when'), clears, sign: 0 }
-  }
-  if (until) refuse('threshold: until needs when. With a bound, write clearAt.')
-  if (typeof aggregate === 'object' && typeof aggregate.empty !== 'number') {
-    refuse(`threshold: a bound needs numbers, not ${show(aggregate.empty)}. Test it with when.`)
-  }
-  const { holds, clears, sign } = level as Pick<MachineOptions, 'holds' | 'clears' | 'sign'>
-  return { holds, clears: clearAt === undefined ? undefined : clears, sign }
+/** In `rolling`, the first and last value may be anything. Here they are tested as numbers. */
+function toNumeric(aggregate: Aggregate): Aggregate {
+  const { kind } = aggregate
+  return kind === 'first' || kind === 'last' ? { ...aggregate, takes: 'number' } : aggregate
 }
 
-function check({ consume }: PatternSettings): void {
+function toCondition(
+  options: Untyped,
+  { monoid }: Aggregate,
+): Pick<MachineOptions, 'levels' | 'when' | 'hasHysteresis'> {
+  const levels = toLevels(options, 'threshold')
+  const hasHysteresis = (options.clearAt ?? options.until) !== undefined
+  if (!levels) {
+    const until = toOptionalFunction(options.until, 'threshold: until')
+    const holds = toFunction(options.when!, 'threshold: when')
+    const when = (value: unknown, did: boolean): boolean =>
+      holds(value) || (did && until !== undefined && !until(value))
+    return { levels, when, hasHysteresis }
+  }
+  if (options.until) refuse('threshold: until needs when. With a bound, write clearAt.')
+  if (monoid && typeof monoid.empty !== 'number') {
+    refuse(`threshold: a bound needs numbers, not ${show(monoid.empty)}. Test it with when.`)
+  }
+  return { levels, when: undefined, hasHysteresis }
+}
+
+function check(
+  { aggregates: [aggregate], when }: MachineOptions,
+  { consume, deferred }: PatternSettings,
+  final: boolean,
+): void {
   if (typeof consume === 'object') {
     refuse(`consume(${show(consume)}) does not apply to threshold. Write 'matched' or 'none'.`)
+  }
+  if (final && when && !deferred && isTimeWeighted(aggregate!)) {
+    refuse(
+      `threshold: when can't tell the moment at which '${aggregate!.kind}' crosses between events. Write a bound such as above, or add deferred().`,
+    )
   }
 }

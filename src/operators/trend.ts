@@ -1,15 +1,16 @@
 import type { OperatorFunction } from 'rxjs'
 import type { Handler } from '../engine/errors.js'
-import type { Fitting, Operand, Possible } from '../engine/operand.js'
-import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
-import { type Alarm, type Emit, toEmit } from './common/alarm.js'
-import { badValue } from './common/invalid.js'
-import { drop, type Ends, endsOf, extend, type Stretch } from './common/stretch.js'
-import type { Controls, Finding } from './custom/definition.js'
-import { fromDefinition } from './custom/machine.js'
+import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
+import { pattern } from '../engine/operator.js'
+import { checkOptions, oneOf, toCount, toFunction, toOptionalFunction } from '../engine/options.js'
+import { paired } from '../engine/pairing.js'
+import type { Alarm, Emit, LifecycleAlarm } from './common/alarm.js'
+import { toLifecycleOptions } from './common/lifecycle.js'
+import type { Ends } from './common/stretch.js'
+import { type MachineOptions, trendMachine } from './trend/machine.js'
 
 /** The options of `trend`. */
-export interface TrendOptions<E, Of> {
+export interface TrendOptions<E, Of, Mode = Emit> {
   /** Which events count; the others don't break a run. Default: all. */
   readonly of?: Of
   readonly value: (event: Fitting<E, Of>) => number
@@ -17,18 +18,11 @@ export interface TrendOptions<E, Of> {
   readonly direction: 'rising' | 'falling' | 'stable' | 'non-rising' | 'non-falling'
   /** How many values make a trend; 2 or more. */
   readonly length: number
-  /** `'changes'` adds a `'cleared'` match when the run breaks; `'each'` emits as it grows. */
-  readonly emit?: Emit
+  /** `'changes'` adds a `'cleared'` match when the run breaks; `'each'` emits as it grows; `'lifecycle'` tells every end. */
+  readonly emit?: Mode
   /** Takes an event whose value isn't a finite number. Without it, that is an error. */
   readonly onInvalid?: Handler<NoInfer<Fitting<E, Of>>>
 }
-
-interface State {
-  run: Stretch | undefined
-  previous: number
-}
-
-type Found = Finding & Pick<Alarm, 'state'> & { readonly length: number }
 
 const DIRECTIONS: Record<string, (previous: number, next: number) => boolean> = {
   rising: (previous, next) => next > previous,
@@ -38,6 +32,10 @@ const DIRECTIONS: Record<string, (previous: number, next: number) => boolean> = 
   'non-falling': (previous, next) => next >= previous,
 }
 
+/** As below, with `emit: 'lifecycle'`: each alarm is raised, and then cleared with a `reason`. */
+export function trend<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
+  options: TrendOptions<E, Of, 'lifecycle'> & { readonly emit: 'lifecycle' },
+): OperatorFunction<E, LifecycleAlarm<Ends<Fitting<E, Of>>> & { readonly length: number }>
 /**
  * Emits when `length` values in a row go the same way.
  *
@@ -52,43 +50,26 @@ const DIRECTIONS: Record<string, (previous: number, next: number) => boolean> = 
 export function trend<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: TrendOptions<E, Of>,
 ): OperatorFunction<E, Alarm<Ends<Fitting<E, Of>>> & { readonly length: number }>
-export function trend(
-  options: TrendOptions<unknown, Operand<unknown>>,
-): OperatorFunction<unknown, unknown> {
+export function trend(given: object): OperatorFunction<unknown, unknown> {
+  const options = given as TrendOptions<unknown, Operand<unknown>, unknown>
   checkOptions(options, 'trend', 'of value direction length emit onInvalid')
-  const { of, direction, onInvalid } = options
-  const value = toFunction(options.value, 'trend: value')
-  const follows = DIRECTIONS[oneOf<string>(direction, 'trend: direction', Object.keys(DIRECTIONS))]!
-  const length = toCount(options.length, 'trend: length', 2)
-  const emit = toEmit(options.emit, 'trend')
-
-  function alarm(run: Stretch, state: Alarm['state'], pattern: Controls<Found>): void {
-    pattern.emit({ events: endsOf(run), start: run.start, state, length: run.count })
+  const { direction } = options
+  const parsed: MachineOptions = {
+    of: options.of === undefined ? undefined : toTest(options.of, 'trend: of'),
+    value: toFunction(options.value, 'trend: value'),
+    follows: DIRECTIONS[oneOf<string>(direction, 'trend: direction', Object.keys(DIRECTIONS))]!,
+    length: toCount(options.length, 'trend: length', 2),
+    life: toLifecycleOptions(options, 'trend'),
+    onInvalid: toOptionalFunction(options.onInvalid, 'trend: onInvalid'),
   }
-
-  return fromDefinition<State, Found, unknown, unknown>(
+  const { of, length, life } = parsed
+  return pattern(
     {
       name: 'trend',
       options,
-      of,
-      onInvalid,
-      initial: () => ({ run: undefined, previous: 0 }),
-      onEvent(state, event, pattern) {
-        const next = value(event)
-        if (!Number.isFinite(next)) return pattern.reject(event, badValue(next))
-        const { run, previous } = state
-        state.previous = next
-        if (run && follows(previous, next)) {
-          const { count } = extend(run, event, pattern)
-          if (count === length || (count > length && emit === 'each')) alarm(run, 'raised', pattern)
-        } else {
-          drop(run, pattern)
-          state.run = extend(undefined, event, pattern)
-          if (run && run.count >= length && emit === 'changes') alarm(run, 'cleared', pattern)
-        }
-      },
-      isIdle: (state) => !state.run,
+      shape: { of: shapeOf(of), direction, emit: life.emit },
+      numbers: { length },
     },
-    { shape: { direction, emit }, numbers: { length } },
+    paired((port, settings) => trendMachine(port, settings, parsed)),
   )
 }

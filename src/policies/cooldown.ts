@@ -21,9 +21,9 @@ interface Cooling {
  *     cooldown(4)     -m---m---m-
  *
  * It goes by `match.time`; a match exactly at the end is let out, unless the limit is `inclusive`.
- * It holds per key or window when it comes before that context, and over all of them after it. A
- * `'cleared'` match ignores the cooldown, and comes out only if its `'raised'` did. Keeps a key in
- * memory until its cooldown is over.
+ * It holds per key or window when it comes before that context, and over all of them after it. The end
+ * of an alarm ignores the cooldown, and comes out only if its beginning did. A `'pending'` match comes
+ * out if it is due after the cooldown. Keeps a key in memory until its cooldown is over.
  */
 export function cooldown<E>(duration: TimeLimit): Policy<E> {
   const span = toSpan(duration, 'cooldown: the duration')
@@ -44,11 +44,10 @@ export function cooldown<E>(duration: TimeLimit): Policy<E> {
       return { since, emittedAt, release: releases.set(state, until, false, undefined, order) }
     }
     return {
-      admits(state, { time }): boolean {
-        if (state.memory && !isOver(span, state.memory.since, time)) return false
+      admits: (memory, time) => !memory || isOver(span, memory.since, time),
+      count(state, time): void {
         releases.cancel(state.memory?.release)
         state.memory = cool(state, time, Math.max(time, port.present.time))
-        return true
       },
       close: (state) => releases.cancel(state.memory?.release),
       save: ({ since, emittedAt, release }) => [since, emittedAt, release?.order ?? 0],

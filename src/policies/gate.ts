@@ -6,28 +6,30 @@ import { identify } from '../engine/key.js'
 import type { Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
 import { type Policy, wrapper } from '../engine/operator.js'
-import { type Port, through } from '../engine/port.js'
+import { type Channel, type Ledger, type PairingSettings, sendPaired } from '../engine/pairing.js'
+import { type Outlet, type Port, through } from '../engine/port.js'
 import type { Form } from '../engine/saving.js'
 import type { Scope } from '../engine/scope.js'
 
-export interface Gated<Memory> extends Scope {
+/** Its own ledger serves the alarms of plain operators, and those from a checkpoint of format 1. */
+export interface Gated<Memory> extends Scope, Ledger {
   inner: Scope
   /** What the gate knows of earlier matches. While there is any, the instance is not idle. */
   memory: Memory | undefined
-  /** The alarms that were let out and are not yet cleared. */
-  raised: Set<unknown> | undefined
 }
 
 export interface Gate<Memory> {
-  /** Decides on one match, and remembers it if need be. */
-  admits(state: Gated<Memory>, stamp: Stamp): boolean
+  /** Whether a match at `time` would be let out. */
+  admits(memory: Memory | undefined, time: number): boolean
+  /** Takes note of one that is. */
+  count(state: Gated<Memory>, time: number): void
   close?(state: Gated<Memory>): void
   save(memory: Memory): Form
   load(state: Gated<Memory>, form: Form): Memory
 }
 
-/** `raised` is the number of a kept Set. */
-type GateForm = [inner: Form, memory: Form, raised: number | null]
+/** `shown` is the number of a kept Set. */
+type GateForm = [inner: Form, memory: Form, shown: number | null]
 
 export function gate<E, Memory>(
   definition: Definition,
@@ -38,48 +40,41 @@ export function gate<E, Memory>(
   )
 }
 
-/** Whether a rule can clear its alarms. If not, remembering them would be a leak. */
-function canClear(rule: Description): boolean {
-  const { emit } = (rule.options ?? {}) as { emit?: unknown }
-  return emit === 'changes' || isHosted(rule) || rule.inner.some(canClear)
-}
-
-/** One gate may serve the alarms of many keys, categories and windows. */
-function alarmOf({ key = null, category = null, window }: Stamp): unknown {
-  return identify([key, category, (window as OpenEndedWindow | undefined)?.start ?? null])
-}
-
 function gateMachine<Memory>(
   port: Port,
-  settings: { readonly shell?: Shell },
+  settings: PairingSettings & { readonly shell?: Shell },
   rule: Description,
   policy: string,
   gate: Gate<Memory>,
 ): Machine<Gated<Memory>, GateForm> {
   const { out } = port
-  const clears = canClear(rule)
+  const depth = (settings.gates?.depth ?? 0) + 1
+  const channel = settings.gates?.channel ?? {
+    sender: undefined,
+    raisesOnly: false,
+    isNew: false,
+    isRefused: false,
+  }
   // On wall time, a plain operator may still emit after its window has closed.
   const outlives = isHosted(rule) && !settings.shell?.isOnEventTime
 
-  function passes(state: Gated<Memory>, stamp: Stamp): boolean {
-    if (clears && stamp.state === 'cleared') return state.raised?.delete(alarmOf(stamp)) ?? false
-    if (!gate.admits(state, stamp)) return false
-    if (clears && stamp.state === 'raised') (state.raised ??= new Set()).add(alarmOf(stamp))
-    return true
+  function send(state: Gated<Memory>, value: unknown, stamp: Stamp): void {
+    if (passes(state, gate, stamp, channel, depth)) out.emit(state.parent, value, stamp)
+    else port.trace?.(state, { kind: 'suppressed', match: stamp, policy })
   }
 
   const inward = through<Gated<Memory>>(
     port,
     (state, value, stamp) => {
-      if (passes(state, stamp)) out.emit(state.parent, value, stamp)
-      else port.trace?.(state, { kind: 'suppressed', match: stamp, policy })
+      if (channel.sender) send(state, value, stamp)
+      else sendPaired(channel, send as Outlet['emit'], state, value, stamp)
     },
     (state) => out.settle(state.parent),
   )
-  const inner = compile(rule, inward, settings)
+  const inner = compile(rule, inward, { ...settings, gates: { channel, depth } })
 
   function blank(parent: Scope): Gated<Memory> {
-    return { parent, unit: parent.unit, inner: parent, memory: undefined, raised: undefined }
+    return { parent, unit: parent.unit, inner: parent, memory: undefined, shown: undefined }
   }
 
   return {
@@ -98,14 +93,71 @@ function gateMachine<Memory>(
     save: (state, writer) => [
       inner.save(state.inner, writer),
       state.memory === undefined ? null : gate.save(state.memory),
-      state.raised?.size ? writer.keep(state.raised) : null,
+      state.shown?.size ? writer.keep(state.shown) : null,
     ],
-    load(parent, [form, memory, raised], reader): Gated<Memory> {
+    load(parent, [form, memory, shown], reader): Gated<Memory> {
       const state = blank(parent)
       state.inner = inner.load(state, form, reader)
       if (memory !== null) state.memory = gate.load(state, memory)
-      if (raised !== null) state.raised = reader.take(raised) as Set<unknown>
+      if (shown !== null) state.shown = reader.take(shown) as Set<string>
       return state
     },
   }
+}
+
+/** Decides on one match. An alarm's end comes out just if what it ends did, and is not counted. */
+function passes<Memory>(
+  state: Gated<Memory>,
+  gate: Gate<Memory>,
+  stamp: Stamp,
+  channel: Channel,
+  depth: number,
+): boolean {
+  const { sender } = channel
+  const stage = stageOf(stamp)
+  const ledger = sender ?? state
+  const raised =
+    stage &&
+    `${sender ? `${depth} ` : placeOf(stamp)}${(stamp.episode as string | undefined) ?? ''}`
+  const pending = stage && `pending ${raised}`
+  const remove = (entry: string | undefined): boolean => ledger.shown?.delete(entry!) === true
+
+  if (stage === 'cleared') {
+    return (
+      remove(raised) || state.shown?.delete(placeOf(stamp)) === true || (!!sender && channel.isNew)
+    )
+  }
+  if (stage === 'cancelled') {
+    // After a refusal it passes the gates that let the raise out, on its way to the one that didn't.
+    if (!remove(pending)) return channel.isRefused
+    channel.isRefused = false
+    return true
+  }
+  if (stage === 'pending') {
+    const isShown = ledger.shown?.has(pending!) || gate.admits(state.memory, stamp.due as number)
+    if (isShown) (ledger.shown ??= new Set()).add(pending!)
+    return isShown
+  }
+  if (!gate.admits(state.memory, stamp.time)) {
+    if (stage && ledger.shown?.has(pending!)) channel.isRefused = true
+    return false
+  }
+  gate.count(state, stamp.time)
+  if (stage) remove(pending)
+  if (stage && !(sender && channel.raisesOnly)) (ledger.shown ??= new Set()).add(raised!)
+  return true
+}
+
+/** A pattern's own `'pending'` or `'cancelled'`, which is no part of a lifecycle, is a match like any other. */
+function stageOf({ state, episode }: Stamp): string | undefined {
+  const isAlarm =
+    state === 'raised' ||
+    state === 'cleared' ||
+    (episode !== undefined && (state === 'pending' || state === 'cancelled'))
+  return isAlarm ? state : undefined
+}
+
+/** A gate's own ledger may serve the alarms of many keys, categories and windows. */
+function placeOf({ key = null, category = null, window }: Stamp): string {
+  return identify([key, category, (window as OpenEndedWindow | undefined)?.start ?? null]) as string
 }

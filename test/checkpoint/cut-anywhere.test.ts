@@ -38,6 +38,7 @@ it('leaves out no pattern, context or policy that the library exports', () => {
     'definePattern',
     'detect',
     'inclusive',
+    'latestByKey',
     'rulesFor',
   ])
 })

@@ -79,6 +79,30 @@ export const patterns: Record<string, Rule> = {
   sustained: cep.sustained({ value, above: 2, clearAt: 1, for: 4, emit: 'changes' }),
   silence: cep.silence({ of: 'a', for: 5, repeat: true, emit: 'changes' }),
   trend: cep.trend({ value, direction: 'non-falling', length: 2, emit: 'changes' }),
+  rolling: cep.rolling({
+    over: 9,
+    stats: { mean: { aggregate: 'timeAvg', value }, high: { aggregate: 'p90', value } },
+  }),
+  'rolling every': cep.rolling({
+    over: { events: 3 },
+    every: 5,
+    stats: { x: { aggregate: 'rate', value } },
+  }),
+  latest: cep.latest({ a: 'a', b: 'b' }, { staleAfter: { a: 6 } }),
+  crossing: cep.threshold({
+    aggregate: 'timeIn',
+    value: high,
+    over: 9,
+    above: 3,
+    emit: 'lifecycle',
+  }),
+  lifecycle: cep.sustained({ when: high, for: value, clearFor: 3, repeat: 4, emit: 'lifecycle' }),
+  'absence with a lifecycle': cep.absence({
+    after: 'a',
+    missing: 'b',
+    within: 4,
+    emit: 'lifecycle',
+  }),
   always: cep.always({ when: (e) => e.value < 8 }),
   sometimes: cep.sometimes({ when: high }),
   ranked: cep.ranked({ highest: value, take: 2 }),
@@ -146,6 +170,11 @@ export const contexts: Record<string, (rule: Rule) => Rule> = {
   'expected keys': cep.partitionBy((e: Event) => [e.key], {
     keys: [[0], [5]],
     broadcast: (e) => e.value === 0,
+    expireAfter: 15,
+  }),
+  'remembered broadcasts': cep.partitionBy((e: Event) => e.key, {
+    broadcast: 'b',
+    remember: true,
     expireAfter: 15,
   }),
   categorize: cep.categorize({ high, even: (e: Event) => e.value % 2 === 0 }),

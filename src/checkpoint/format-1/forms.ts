@@ -9,6 +9,7 @@ import { type SlotForm, toForm } from '../../matching/saved-form.js'
 import { membersOf } from '../../network/wiring.js'
 import { isIncidental, type Json } from '../outline.js'
 import { type Row, RowWriter } from '../snapshot.js'
+import { silence, sustained, threshold, trend } from './alarms.js'
 import type * as Old from './layout.js'
 import { optionsOn } from './signature.js'
 
@@ -34,17 +35,19 @@ export function converterFor(rule: Description, lines: string[], tables: Tables)
   }
 
   if (membersOf(rule).length > 0 && 'wiring' in rule) return relay(rule, inners)
-  if (rule.role === 'pattern') return (state: object, writer) => pattern(rule, state, writer, saved)
+  if (rule.role === 'pattern')
+    return (state: object, writer) => pattern(rule, state, writer, saved, options)
   switch (rule.name) {
     case 'partitionBy':
-      return ({ partitions }: Old.Partitions) =>
+      return ({ partitions }: Old.Partitions) => [
         tables.add(
           [...partitions.values()].flatMap(({ key, inner: state, order, expiry }) => {
             const writer = new RowWriter()
             const lastSeen = expiry ? [expiry.seenAt, expiry.order] : []
             return state ? [writer.row(key, () => [order, inner(state, writer), ...lastSeen])] : []
           }),
-        )
+        ),
+      ]
     case 'categorize':
       return ({ categories }: Old.Categories, writer) =>
         categories.map((one) => inner(one.inner, writer))
@@ -100,11 +103,17 @@ function pattern(
   state: object,
   writer: RowWriter,
   saved: (option: string) => number,
+  options: Json,
 ): Form {
   if ('queues' in state) return matcher(state as Old.Matcher, writer)
   if ('open' in state) return triggers(state as Old.Triggers, writer, saved('within'))
   if ('seen' in state) return [(state as Old.WholeWindow).start, (state as Old.WholeWindow).seen]
-  if ('entries' in state) return threshold(state as Old.Threshold, writer, saved('over'))
+  if ('entries' in state) return threshold(state as Old.Threshold, writer, saved)
+  if (!('options' in Object(rule.shape))) {
+    if (rule.name === 'sustained') return sustained(state as Old.Custom, writer, saved)
+    if (rule.name === 'trend') return trend(state as Old.Custom, writer, saved)
+    if (rule.name === 'silence') return silence(state as Old.Custom, writer, saved, options)
+  }
   return rule.name === 'only' && !('held' in state) ? null : custom(state as Old.Custom, writer)
 }
 
@@ -139,22 +148,6 @@ function triggers({ open = [] }: Old.Triggers, writer: RowWriter, within: number
       const time = Number.isNaN(within) || data.start + within === at ? data.start : at - within
       return [writer.keep(data.event), time, data.start, order, at, isInclusive(timer)]
     })
-}
-
-function threshold(state: Old.Threshold, writer: RowWriter, over: number): Form {
-  const { entries = [], head, count, older, last, total, raised, waiting, timer } = state
-  // Without `over`, only a rule that records lineage lists more than its first event.
-  const listed = Math.min(count, entries.length / 4)
-  return [
-    raised,
-    waiting ? [timer!.at - over, timer!.order] : null,
-    Array.from({ length: listed }, (_, index) => {
-      const at = (head + 4 * index) % entries.length
-      return [writer.keep(entries[at]), entries[at + 1] as number, entries[at + 3] as number]
-    }),
-    older,
-    listed === count ? null : [count, writer.keep(last), writer.keep(total)],
-  ]
 }
 
 function custom({ state, timer, named, held }: Old.Custom, writer: RowWriter): Form {

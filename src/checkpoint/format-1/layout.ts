@@ -58,6 +58,31 @@ export interface Custom {
   readonly held: number
 }
 
+export interface Stretch {
+  readonly start: number
+  readonly count: number
+  readonly first: unknown
+  readonly last: unknown
+  readonly all: unknown[] | undefined
+}
+
+/** These three are the `state` of a `Custom`. */
+export interface Sustained {
+  readonly episode: Stretch | undefined
+  readonly raised: boolean
+}
+
+export interface Silence {
+  readonly last: unknown
+  readonly since: number
+  readonly raised: boolean
+}
+
+export interface Trend {
+  readonly run: Stretch | undefined
+  readonly previous: number
+}
+
 export interface Partitions {
   readonly partitions: Map<
     unknown,

@@ -1,19 +1,22 @@
 import { Deadlines } from '../../engine/deadlines.js'
-import type { Span, TimeLimit } from '../../engine/duration.js'
-import { type Handler, show } from '../../engine/errors.js'
+import type { Handler } from '../../engine/errors.js'
 import type { Machine } from '../../engine/machine.js'
 import { fits, type Test, typesOf } from '../../engine/operand.js'
 import { type Port, report } from '../../engine/port.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
+import type { AlarmReason, Stage } from '../common/alarm.js'
 import { setInvalidAside } from '../common/invalid.js'
-import { waitParser } from '../common/wait.js'
+import { withStage } from '../common/lifecycle.js'
+import type { Waits } from '../common/wait.js'
 
 export interface TriggersOptions {
   readonly after: Test
   readonly missing: Test
-  readonly within: Span | ((after: unknown) => TimeLimit)
+  readonly waits: Waits
+  /** Set by `emit: 'lifecycle'`. */
+  readonly tellsLife: boolean
   readonly where: ((missing: unknown, earlier: { after: unknown }) => boolean) | undefined
   readonly onInvalid: Handler<unknown> | undefined
 }
@@ -24,19 +27,22 @@ interface Trigger extends Timer {
   readonly start: number
   older: Trigger | undefined
   newer: Trigger | undefined
+  /** Only in a lifecycle: it tells the trigger from others of the same time. */
+  ordinal?: number
 }
 
 interface State extends Scope {
   newest: Trigger | undefined
 }
 
-/** The deadline is a fact only where a function gave it, which might give another if asked again. */
+/** The deadline is a fact where a function gave it, which might give another if asked again, or a match told it. */
 export type TriggerForm = [
   event: number,
   time: number,
   start: number,
   order: number,
-  ...deadline: [] | [at: number, inclusive: boolean],
+  ...deadline:
+    [] | [at: number, inclusive: boolean, ordinal: number] | [at: number, inclusive: boolean],
 ]
 
 /** The machine of `absence({ after, missing })`: one deadline for each open trigger. */
@@ -45,25 +51,39 @@ export function triggers(
   { startOf }: PatternSettings,
   options: TriggersOptions,
 ): Machine<State, TriggerForm[]> {
-  const { budget, trace } = port
-  const { after, missing, within, where } = options
-  const fixedWait = typeof within === 'function' ? undefined : within
-  const toWait = waitParser('absence: within')
-  const deadlines = new Deadlines<State, unknown>(port, 'deadline', (state, at, event, timer) => {
+  const { present, out, budget, trace } = port
+  const { after, missing, waits, where, tellsLife } = options
+  const fixedWait = waits.fixed
+  const deadlines = new Deadlines<State, unknown>(port, 'deadline', (state, _, event, timer) => {
     const trigger = timer as Trigger
     remove(state, trigger)
-    report(port, state, { after: event }, trigger.start, at)
+    if (tellsLife) tell(state, trigger, 'raised')
+    else report(port, state, { after: event }, trigger.start, present.time)
+  })
+  // A changed rule has moved a trigger's deadline, or taken it away.
+  const corrections = new Deadlines<State, Trigger>(port, 'deadline', (state, _, trigger) => {
+    if (trigger.state === undefined) return
+    if (trigger.at < Infinity) return tell(state, trigger, 'pending', trigger.at)
+    remove(state, trigger)
+    tell(state, trigger, 'cancelled', 'removed')
   })
 
-  function askWait(state: State, event: unknown): Span | undefined {
-    const limit = (within as (after: unknown) => TimeLimit)(event)
-    try {
-      return toWait(limit)
-    } catch {
-      const problem = `absence: within gave ${show(limit)}. Return milliseconds or a duration such as '5s'`
-      setInvalidAside(port, state, options.onInvalid, event, problem)
-      return undefined
+  function tell(
+    { parent }: State,
+    { data, time: since, start, ordinal }: Trigger,
+    state: Stage['state'],
+    detail?: number | AlarmReason,
+    time = present.time,
+  ): void {
+    const match = {
+      events: { after: data },
+      start,
+      end: time,
+      time,
+      detectedAt: present.now,
+      state,
     }
+    out.emit(parent, withStage(match, ordinal ? `${since}#${ordinal}` : `${since}`, detail), match)
   }
 
   function open(
@@ -74,7 +94,7 @@ export function triggers(
     order: number,
     at: number,
     inclusive: boolean,
-  ): void {
+  ): Trigger {
     const older = state.newest
     const trigger: Trigger = {
       at,
@@ -92,17 +112,22 @@ export function triggers(
     if (older !== undefined) older.newer = trigger
     state.newest = trigger
     deadlines.schedule(trigger)
+    return trigger
   }
 
   function add(state: State, event: unknown, time: number): void {
     trace?.(state, { kind: 'fitted', event, operand: 'after' })
-    const span = fixedWait ?? askWait(state, event)
-    if (span === undefined) return
+    const span = fixedWait ?? waits.of(event)
+    if (typeof span === 'string')
+      return setInvalidAside(port, state, options.onInvalid, event, span)
     const at = time + span.ms
     if (at === Infinity) return trace?.(state, { kind: 'released', event, operand: 'after' })
     if (!budget.hold(state.unit, event)) return
     const start = startOf === undefined ? time : startOf(event)
-    open(state, event, time, start, deadlines.nextOrder(), at, span.inclusive)
+    const trigger = open(state, event, time, start, deadlines.nextOrder(), at, span.inclusive)
+    if (!tellsLife) return
+    trigger.ordinal = trigger.older?.time === time ? trigger.older.ordinal! + 1 : 0
+    tell(state, trigger, 'pending', at)
   }
 
   function remove(state: State, trigger: Trigger): void {
@@ -118,13 +143,16 @@ export function triggers(
   function answer(state: State, event: unknown): void {
     trace?.(state, { kind: 'fitted', event, operand: 'missing' })
     let reason: 'unawaited' | 'where' | undefined = state.newest ? 'where' : 'unawaited'
+    const answered: Trigger[] | undefined = tellsLife ? [] : undefined
     for (let trigger = state.newest, older; trigger !== undefined; trigger = older) {
       older = trigger.older
       if (where !== undefined && !where(event, { after: trigger.data })) continue
       trace?.(state, { kind: 'negated', event: trigger.data, operand: 'after', by: event })
       remove(state, trigger)
+      answered?.push(trigger)
       reason = undefined
     }
+    while (answered?.length) tell(state, answered.pop()!, 'cancelled', 'recovered')
     if (reason !== undefined) trace?.(state, { kind: 'unused', event, operand: 'missing', reason })
   }
 
@@ -148,26 +176,43 @@ export function triggers(
       if (fits(after, event)) add(state, event, time)
       else if (!answers) trace?.(state, { kind: 'unfitted', event })
     },
-    close(state): void {
+    close(state, _, time, loss): void {
       for (const trigger of oldestFirst(state)) {
         trace?.(state, { kind: 'released', event: trigger.data, operand: 'after' })
         remove(state, trigger)
+        if (tellsLife && loss) tell(state, trigger, 'cancelled', loss, time)
       }
     },
     isIdle: (state) => state.newest === undefined,
     save: (state, writer) =>
-      oldestFirst(state).map(({ data, time, start, order, at, rank }) =>
-        fixedWait
-          ? [writer.keep(data), time, start, order]
-          : [writer.keep(data), time, start, order, at, rank === deadlines.rank(true)],
+      oldestFirst(state).flatMap(
+        ({ data, time, start, order, at, rank, ordinal }): TriggerForm[] => {
+          const facts = [writer.keep(data), time, start, order] as const
+          const inclusive = rank === deadlines.rank(true)
+          if (ordinal !== undefined)
+            return at < Infinity ? [[...facts, at, inclusive, ordinal]] : []
+          return [fixedWait ? [...facts] : [...facts, at, inclusive]]
+        },
       ),
     load(parent, forms, reader): State {
       const state = create(parent)
-      for (const [event, time, start, order, given, inclusive] of forms) {
+      for (const [kept, time, start, order, given, inclusive, ordinal] of forms) {
         const at = fixedWait ? time + fixedWait.ms : given!
-        if (at === Infinity) continue
+        if (at === Infinity && !tellsLife) continue
         budget.restore(state.unit)
-        open(state, reader.take(event), time, start, order, at, fixedWait?.inclusive ?? inclusive!)
+        const event = reader.take(kept)
+        const trigger = open(
+          state,
+          event,
+          time,
+          start,
+          order,
+          at,
+          fixedWait?.inclusive ?? inclusive!,
+        )
+        if (!tellsLife) continue
+        trigger.ordinal = ordinal!
+        if (at !== given && at > present.now) corrections.set(state, present.now, false, trigger)
       }
       return state
     },

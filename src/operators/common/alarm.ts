@@ -6,9 +6,35 @@ export interface Alarm<Events = unknown> extends Match<Events> {
   readonly state: 'raised' | 'cleared'
 }
 
+/**
+ * Why an alarm ended: its condition is gone, its window is over, its key has expired, or its rule
+ * was removed. `'suppressed'` cancels a pending alarm that `cooldown` or `maxMatches` won't raise.
+ */
+export type AlarmReason = 'recovered' | 'window' | 'expired' | 'removed' | 'suppressed'
+
+/** Where an alarm is in its life. */
+export type Stage = {
+  /** The same in all matches of one alarm, and different from others of its key and window. */
+  readonly episode: string
+} & (
+  | {
+      readonly state: 'pending'
+      /** When it will be raised, unless it is cancelled first. */
+      readonly due: number
+      readonly reason?: undefined
+    }
+  | { readonly state: 'raised'; readonly due?: undefined; readonly reason?: undefined }
+  | { readonly state: 'cancelled'; readonly due?: undefined; readonly reason: AlarmReason }
+  | { readonly state: 'cleared'; readonly due?: undefined; readonly reason: AlarmReason }
+)
+
+/** A match of `emit: 'lifecycle'`: `'pending'`, then `'cancelled'` or `'raised'`, then `'cleared'`. */
+export type LifecycleAlarm<Events = unknown> = Match<Events> & Stage
+
 /** Which alarms are emitted: one as it is raised, also its clearing, or one for each event while it is raised. */
 export type Emit = 'raised' | 'changes' | 'each'
 
-export function toEmit(emit: Emit | undefined, operator: string): Emit {
-  return oneOf<Emit>(emit ?? 'raised', `${operator}: emit`, ['raised', 'changes', 'each'])
+export function toEmit(emit: unknown, operator: string): Emit | 'lifecycle' {
+  const modes = ['raised', 'changes', 'each', 'lifecycle'] as const
+  return oneOf((emit ?? 'raised') as Emit, `${operator}: emit`, modes)
 }

@@ -1,3 +1,6 @@
+import type { Budget } from '../../engine/budget.js'
+import type { Reader, Writer } from '../../engine/saving.js'
+import type { Unit } from '../../engine/scope.js'
 import type { Controls } from '../custom/definition.js'
 
 /** The two ends of a series of events. */
@@ -17,12 +20,35 @@ export interface Stretch {
   readonly all: unknown[] | undefined
 }
 
+export type StretchForm = [
+  start: number,
+  count: number,
+  first: number,
+  last: number,
+  all: number[] | null,
+]
+
+/** What a stretch needs from its pattern. */
+type Keeper = Pick<Controls, 'time' | 'collecting' | 'hold' | 'release'>
+
+/** For a machine that has no controls: gives a keeper for one instance, which serves until the next call. */
+export function keepers(budget: Budget, collecting: boolean): (unit: Unit, time: number) => Keeper {
+  let current: Unit
+  const keeper = {
+    time: 0,
+    collecting,
+    hold: (event: unknown) => budget.hold(current, event),
+    release: (count?: number) => budget.release(current, count),
+  }
+  return (unit, time) => {
+    current = unit
+    keeper.time = time
+    return keeper
+  }
+}
+
 /** Adds an event to a stretch, or begins one with it. */
-export function extend(
-  stretch: Stretch | undefined,
-  event: unknown,
-  pattern: Controls<never>,
-): Stretch {
+export function extend(stretch: Stretch | undefined, event: unknown, pattern: Keeper): Stretch {
   stretch ??= {
     start: pattern.time,
     first: event,
@@ -37,10 +63,30 @@ export function extend(
 }
 
 /** Gives back what a stretch holds. */
-export function drop(stretch: Stretch | undefined, pattern: Controls<never>): void {
+export function drop(stretch: Stretch | undefined, pattern: Keeper): void {
   if (stretch?.all) pattern.release(stretch.all.length)
 }
 
 export function endsOf({ first, last, all }: Stretch): Ends<unknown> {
   return all ? { first, last, all: [...all] } : { first, last }
+}
+
+export function saveStretch(stretch: Stretch | undefined, writer: Writer): StretchForm | null {
+  if (!stretch) return null
+  const { start, count, first, last, all } = stretch
+  const keep = (event: unknown): number => writer.keep(event)
+  return [start, count, keep(first), keep(last), all?.map(keep) ?? null]
+}
+
+export function loadStretch(
+  form: StretchForm | null,
+  reader: Reader,
+  budget: Budget,
+  unit: Unit,
+): Stretch | undefined {
+  if (!form) return undefined
+  const [start, count, first, last, all] = form
+  const take = (kept: number): unknown => reader.take(kept)
+  if (all) budget.restore(unit, all.length)
+  return { start, first: take(first), last: take(last), count, all: all?.map(take) }
 }

@@ -1,6 +1,8 @@
 import type { TimeLimit } from '../../engine/duration.js'
 import type { Handler } from '../../engine/errors.js'
 import type { Operand } from '../../engine/operand.js'
+import type { Emit } from '../common/alarm.js'
+import type { AlarmTiming } from '../common/lifecycle.js'
 
 /** What a pattern passes to `emit`. Any further field is copied to the match. */
 export interface Finding {
@@ -23,6 +25,13 @@ export interface Controls<Found extends Finding = Finding> {
   /** Emits a match that ends now. */
   readonly emit: (found: Found) => void
   /**
+   * With `alarm`, in place of `emit`: says that the condition holds, which raises the alarm or starts
+   * its wait. The alarm's matches show the latest `found`, and by default start with the condition.
+   */
+  readonly raise: (found: Found) => void
+  /** With `alarm`: says that the condition is gone. It does nothing if there is no alarm. */
+  readonly clear: (found?: Found) => void
+  /**
    * Has `onDeadline` called once `after` has gone by, in place of any pending deadline of the same
    * name. While deadlines are run out at the end, `onDeadline` sets no further one.
    */
@@ -37,6 +46,14 @@ export interface Controls<Found extends Finding = Finding> {
   readonly reject: (event: unknown, problem: string) => void
 }
 
+/** How the alarm of a custom pattern begins, goes on and ends. */
+export interface AlarmOptions<Mode = Emit | 'lifecycle'> extends AlarmTiming {
+  /** How long the condition must hold first. Default: the alarm is raised at once. */
+  readonly for?: TimeLimit
+  /** As for the built-in alarms. */
+  readonly emit?: Mode
+}
+
 /** A pattern as a state machine. Its callbacks are synchronous, and change `state` in place. */
 export interface PatternDefinition<E, State extends object, Found extends Finding = Finding> {
   /** Names the pattern in errors and checkpoints. */
@@ -45,8 +62,10 @@ export interface PatternDefinition<E, State extends object, Found extends Findin
   readonly options?: unknown
   /** Which events reach `onEvent`. Default: all. */
   readonly of?: Operand<E> | undefined
+  /** Makes it an alarm pattern, with one alarm for each key or window: it calls `raise` and `clear`, not `emit`. */
+  readonly alarm?: AlarmOptions | undefined
   /** A new state, of plain data, for each key or window. It may set deadlines, but not emit. */
-  readonly initial: (pattern: Omit<Controls, 'emit'>) => State
+  readonly initial: (pattern: Omit<Controls, 'emit' | 'raise' | 'clear'>) => State
   readonly onEvent: (state: State, event: E, pattern: Controls<Found>) => void
   readonly onDeadline?: (
     state: State,

@@ -7,12 +7,15 @@ import type { Stamp } from '../../engine/match.js'
 import { fits, shapeOf, type Test, toTest } from '../../engine/operand.js'
 import { pattern } from '../../engine/operator.js'
 import { toFunction } from '../../engine/options.js'
+import { paired } from '../../engine/pairing.js'
 import type { Port } from '../../engine/port.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
 import { setInvalidAside } from '../common/invalid.js'
+import { type Alarmed, Lifecycle, type LifeForm } from '../common/lifecycle.js'
 import { waitParser } from '../common/wait.js'
+import { type CustomAlarm, toCustomAlarm } from './alarm.js'
 import type { Controls, Finding, PatternDefinition } from './definition.js'
 
 type Name = string | number | undefined
@@ -23,18 +26,25 @@ export type Definition<State extends object, Found extends Finding = Finding> = 
   'of'
 > & { readonly of?: unknown }
 
-interface Instance<State> extends Scope {
+interface Instance<State> extends Alarmed {
   /** Undefined while `initial` runs. */
   state: State | undefined
   /** The unnamed deadline, which is all that most patterns need. */
   timer: Timer | undefined
   named: Map<Name, Timer> | undefined
   held: number
+  /** What the matches of its alarm show. */
+  found: Finding | undefined
 }
 
 /** Only the pattern's own code knows why it set a deadline, so the deadline is itself a fact. */
 export type DeadlineForm = [name: number | null, at: number, inclusive: boolean, order: number]
-export type CustomForm = [state: number, held: number, deadlines: DeadlineForm[]]
+export type CustomForm = [
+  state: number,
+  held: number,
+  deadlines: DeadlineForm[],
+  ...alarm: [] | [life: LifeForm, found: number],
+]
 
 /** Makes the operator of a pattern that is written as a definition. `features` go to its description. */
 export function fromDefinition<State extends object, Found extends Finding, E, A>(
@@ -45,9 +55,17 @@ export function fromDefinition<State extends object, Found extends Finding, E, A
   const { name, options, of, onInvalid } = definition
   if (onInvalid) toFunction(onInvalid, `${name}: onInvalid`)
   const test = of === undefined ? of : toTest(of, `${name}: of`)
+  const alarm = definition.alarm === undefined ? undefined : toCustomAlarm(definition.alarm, name)
   return pattern(
-    { name, options, shape: { of: shapeOf(test), ...shape }, numbers },
-    (port, settings) => customMachine(port, settings, definition, test),
+    {
+      name,
+      options,
+      shape: { of: shapeOf(test), emit: alarm?.emit, ...shape },
+      numbers: alarm
+        ? { for: alarm.wait, clearFor: alarm.clearFor, repeat: alarm.repeat }
+        : numbers,
+    },
+    paired((port, settings) => customMachine(port, settings, definition, test, alarm)),
     features,
   )
 }
@@ -57,6 +75,7 @@ function customMachine<State extends object, Found extends Finding>(
   { collect = false }: PatternSettings,
   definition: Definition<State, Found>,
   of: Test | undefined,
+  alarm: CustomAlarm | undefined,
 ): Machine<Instance<State>, CustomForm> {
   const { present, out, budget, trace } = port
   const { name: operator, initial, onEvent, onDeadline, onClose, isIdle, onInvalid } = definition
@@ -73,22 +92,31 @@ function customMachine<State extends object, Found extends Finding>(
     current = undefined
   })
 
+  const lifecycle =
+    alarm &&
+    new Lifecycle<Instance<State>>(port, alarm, {
+      describe: ({ found, life }, state, time) =>
+        toMatch({ ...found!, state } as Finding, time, life!.since),
+      onOver: (instance) => void (instance.found = undefined),
+    })
+
   const controls = {
     time: 0,
     collecting: collect,
     emit(found: Found): void {
-      const { state, parent } = running()
-      if (!state) refuse(`${operator}: initial emits. Set a deadline of 0, and emit in onDeadline.`)
-      if (found?.events === undefined) {
-        refuse(`${operator}: emit got ${show(found)}. Pass an object with events.`)
-      }
-      const end = controls.time
-      const { start = end } = found
-      if (!(start <= end)) {
-        refuse(`${operator}: a match at ${end} starts at ${show(start)}. Pass an earlier time.`)
-      }
-      const match: Stamp = { ...(found as Finding), start, end, time: end, detectedAt: present.now }
+      const { parent } = telling('emit', found)
+      const match = toMatch(found, controls.time)
       out.emit(parent, match, match)
+    },
+    raise(found: Found): void {
+      const instance = telling('raise', found)
+      instance.found = found
+      lifecycle!.hold(instance, controls.time, true, alarm!.wait)
+    },
+    clear(found?: Found): void {
+      const instance = telling('clear', found)
+      if (found && lifecycle!.holds(instance)) instance.found = found
+      lifecycle!.recover(instance, controls.time)
     },
     setDeadline(after, name): void {
       const instance = running()
@@ -119,6 +147,34 @@ function customMachine<State extends object, Found extends Finding>(
     },
   } satisfies Controls<Found>
 
+  /** The instance that is about to tell what it `found`, through the control of that name. */
+  function telling(
+    control: 'emit' | 'raise' | 'clear',
+    found: Finding | undefined,
+  ): Instance<State> {
+    const instance = running()
+    if (!instance.state) {
+      refuse(`${operator}: initial emits. Set a deadline of 0, and ${control} in onDeadline.`)
+    }
+    if (control === 'emit' && alarm)
+      refuse(`${operator} has an alarm. Call raise and clear, not emit.`)
+    if (control !== 'emit' && !alarm) refuse(`${operator} calls ${control}. Add alarm: {} to it.`)
+    if (found === undefined && control === 'clear') return instance
+    if (found?.events === undefined) {
+      refuse(`${operator}: ${control} got ${show(found)}. Pass an object with events.`)
+    }
+    const { time } = controls
+    const { start = time } = found
+    if (!(start <= time)) {
+      refuse(`${operator}: a match at ${time} starts at ${show(start)}. Pass an earlier time.`)
+    }
+    return instance
+  }
+
+  function toMatch(found: Finding, end: number, since = end): Stamp {
+    return { ...found, start: found.start ?? since, end, time: end, detectedAt: present.now }
+  }
+
   function enter(instance: Instance<State>, time: number): void {
     current = instance
     isInDeadline = false
@@ -143,7 +199,17 @@ function customMachine<State extends object, Found extends Finding>(
 
   function blank(parent: Scope): Instance<State> {
     const { unit } = parent
-    return { parent, unit, state: undefined, timer: undefined, named: undefined, held: 0 }
+    return {
+      parent,
+      unit,
+      state: undefined,
+      timer: undefined,
+      named: undefined,
+      held: 0,
+      life: undefined,
+      review: undefined,
+      found: undefined,
+    }
   }
 
   function cancel(instance: Instance<State>, name: Name): void {
@@ -177,35 +243,45 @@ function customMachine<State extends object, Found extends Finding>(
       onEvent(instance.state!, event, controls)
       current = undefined
     },
-    close(instance, reason, time): void {
+    close(instance, reason, time, loss): void {
       if (onClose && reason !== 'discard') {
         enter(instance, time)
         onClose(instance.state!, controls)
         current = undefined
       }
+      lifecycle?.end(instance, time, loss)
       deadlines.cancel(instance.timer)
       instance.named?.forEach((timer) => deadlines.cancel(timer))
       budget.release(instance.unit, instance.held)
       instance.held = 0
     },
-    isIdle: ({ state, timer, named, held }) =>
-      !timer && held === 0 && !named?.size && isIdle !== undefined && isIdle(state!),
-    save: ({ state, held, timer, named }, writer) => [
-      writer.keep(state),
-      held,
-      [...(timer ? [timer] : []), ...(named?.values() ?? [])].map(({ data, at, rank, order }) => [
-        data === undefined ? null : writer.keep(data),
-        at,
-        rank === deadlines.rank(true),
-        order,
-      ]),
-    ],
-    load(parent, [state, held, pending], reader): Instance<State> {
+    isIdle: ({ state, timer, named, held, life }) =>
+      !timer && !life && held === 0 && !named?.size && isIdle !== undefined && isIdle(state!),
+    save(instance, writer): CustomForm {
+      const { state, held, timer, named, life, found } = instance
+      const kept = writer.keep(state)
+      const pending = [...(timer ? [timer] : []), ...(named?.values() ?? [])].map(
+        ({ data, at, rank, order }): DeadlineForm => [
+          data === undefined ? null : writer.keep(data),
+          at,
+          rank === deadlines.rank(true),
+          order,
+        ],
+      )
+      return life
+        ? [kept, held, pending, lifecycle!.save(instance), writer.keep(found)]
+        : [kept, held, pending]
+    },
+    load(parent, [state, held, pending, life, found], reader): Instance<State> {
       const instance = blank(parent)
       instance.state = reader.take(state) as State
       budget.restore(instance.unit, (instance.held = held))
       for (const [name, at, inclusive, order] of pending) {
         set(instance, name === null ? undefined : (reader.take(name) as Name), at, inclusive, order)
+      }
+      if (life && lifecycle) {
+        instance.found = reader.take(found!) as Finding
+        lifecycle.load(instance, life, alarm.wait ?? { ms: 0, inclusive: false })
       }
       return instance
     },

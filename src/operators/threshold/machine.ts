@@ -1,101 +1,228 @@
 import { Deadlines } from '../../engine/deadlines.js'
-import type { Span } from '../../engine/duration.js'
-import type { Handler } from '../../engine/errors.js'
 import type { Machine } from '../../engine/machine.js'
-import { fits, type Test } from '../../engine/operand.js'
-import { type Port, report } from '../../engine/port.js'
+import type { Stamp } from '../../engine/match.js'
+import { fits, type Test, typesOf } from '../../engine/operand.js'
+import type { Port } from '../../engine/port.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
-import type { Alarm, Emit } from '../common/alarm.js'
-import { badValue, setInvalidAside } from '../common/invalid.js'
-import type { Aggregate } from './aggregates.js'
-import * as contents from './contents.js'
+import { setInvalidAside } from '../common/invalid.js'
+import { type Level, type Levels, qualifies } from '../common/level.js'
+import {
+  type Alarmed,
+  Lifecycle,
+  type LifecycleOptions,
+  type LifeForm,
+} from '../common/lifecycle.js'
+import { growthOf, isTimeWeighted } from '../statistics/aggregates.js'
+import { slides } from '../statistics/extent.js'
+import { NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
+import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
+import { totalOf } from '../statistics/totals.js'
+import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
+import { type Course, courseOf } from './crossing.js'
 
-export interface MachineOptions {
+export interface MachineOptions extends WindowOptions {
   readonly of: Test | undefined
-  readonly value: ((event: unknown) => unknown) | undefined
-  readonly aggregate: Aggregate
-  /** The final value of an empty window, if it has one. */
-  readonly empty: unknown
-  readonly over: Span
-  readonly holds: (value: unknown) => boolean
-  /** Only with hysteresis: whether a value that doesn't hold also clears the alarm. */
-  readonly clears: ((value: unknown) => boolean) | undefined
-  /** 1 if high values qualify, -1 if low ones do, and 0 for a predicate. */
-  readonly sign: number
-  readonly emit: Emit
-  readonly onInvalid: Handler<unknown> | undefined
+  /** Either a bound, or a predicate of the result and of whether the one before it qualified. */
+  readonly levels: Levels | undefined
+  readonly when: ((value: unknown, did: boolean) => boolean) | undefined
+  /** Whether `clearAt` or `until` is given. */
+  readonly hasHysteresis: boolean
+  readonly life: LifecycleOptions
 }
 
-interface State extends Scope, contents.Contents {
-  readonly began: number
-  raised: boolean
-  /** Set until one full `over` has gone by, for a lower bound. */
-  waiting: boolean
-  /** The end of that wait, or else the next time at which events must leave. */
-  timer: Timer | undefined
+interface State extends Windowed, Alarmed {
+  /** The end of the wait, or else the next time at which the result must be looked at. */
+  timer: Timer<Crossing> | undefined
+  /** Set while a lower bound waits for its window to be full: since when. */
+  fillingSince: number | undefined
+  level: Level | undefined
+  /** The event that gave the level, if a function did. */
+  latest: unknown
+  /** The last result of an alarm, which outlasts a window that has none. */
+  value: unknown
 }
 
+/** The level that a time-weighted result passes at a deadline, if it does. */
+type Crossing = number | undefined
+
+/** `order` is that of the wait's end or of a crossing. `latest` and `value` are kept values. */
 export type ThresholdForm = [
-  raised: boolean,
-  wait: [began: number, order: number] | null,
-  entries: [event: number, time: number, order: number][],
-  /** How many of the entries are summed from the newest back, which decides how the total is rounded. */
-  older: number,
-  /** Where only the first event is listed. */
-  summary: [count: number, last: number, total: number] | null,
+  window: WindowForm,
+  life: LifeForm,
+  fillingSince: number | null,
+  order: number,
+  latest: number | null,
+  value: number | null,
 ]
 
-/** The machine of `threshold`. Each instance has one timer, however many events it holds. */
+/** The machine of `threshold`. Each instance has one timer for its window, however many events it holds. */
 export function thresholdMachine(
   port: Port,
-  settings: PatternSettings,
+  { deferred = false, consume = 'none', collect = false }: PatternSettings,
   options: MachineOptions,
 ): Machine<State, ThresholdForm> {
-  const { present, budget, trace } = port
-  const { of, value, aggregate, empty, over, holds, clears, sign, emit } = options
-  const { deferred = false, consume = 'none', collect } = settings
-  const slides = over.ms < Infinity
-  const listsAll = slides || collect === true
-  const waits = slides && sign < 0 && !deferred
+  const { present, trace } = port
+  const { of, over, levels, when, life } = options
+  const window = new SlidingWindow(port, options, collect)
+  const { layout } = window
+  const column = layout.columns[0]!
+  const fixedLevel = levels?.fixed
+  const levelOf = fixedLevel ? undefined : levels?.of
+  const sign = levels?.sign ?? 0
+  const ages = over.ms < Infinity
+  const isWeighted = isTimeWeighted(column)
+  const waits = slides(over) && sign < 0 && !deferred
   /** Whether what was true at one evaluation matters at the next. */
-  const remembers = !deferred && (emit !== 'each' || clears !== undefined)
-  const ageingCanRaise = aggregate.grows !== sign
+  const remembers =
+    !deferred &&
+    (life.emit !== 'each' || options.hasHysteresis || !!life.clearFor || life.repeat.ms < Infinity)
+  // A time-weighted result is the same either way, but its course is not.
+  const tiesLeaveFirst = !over.inclusive || (isWeighted && remembers)
+  const ageingCanRaise = sign === 0 || growthOf(column) !== sign
+  const emptyHolds = deferred && !levelOf && finalValue(blank(undefined!), 0) !== undefined
   // A wait begins with the window, not with its first event.
-  const reportsWhenEmpty = deferred ? empty !== undefined && holds(empty) : waits
+  const reportsWhenEmpty = emptyHolds || (waits && ages)
+  let isEvaluating = false
 
-  const deadlines = new Deadlines<State>(port, 'deadline', (state, at) => {
-    // The wait ends on a full window: what ages out at that moment is evaluated once it has passed.
-    if (state.waiting) state.waiting = false
-    else ageOut(state, at, true)
+  const lifecycle = new Lifecycle<State>(port, life, {
+    describe(state, stage, time): Stamp {
+      const moved = isWeighted && !isEvaluating ? window.resultOf(state, column, time) : undefined
+      return describe(state, stage, time, moved ?? state.value)
+    },
+    retest(state, time): void {
+      window.ageOut(state, time, isWeighted)
+      evaluate(state, time, false)
+    },
+  })
+
+  const deadlines = new Deadlines<State, Crossing>(port, 'deadline', (state, _, crosses) => {
+    const { time, hasPassed } = present
     state.timer = undefined
-    evaluate(state, at, false)
+    // A wait ends on a full window: what ages out at that moment is evaluated once it has passed.
+    window.ageOut(state, time, isWeighted || (hasPassed && state.fillingSince === undefined))
+    state.fillingSince = undefined
+    if (crosses === undefined) return evaluate(state, time, false)
+    decide(state, !lifecycle.holds(state), crosses, time, false)
+    follow(state, courseOf(window, state, state.level!, time, lifecycle.holds(state), true))
   })
   // Where ageing can't change the outcome, events leave at the next arrival or in one sweep.
-  const sweeps = new Deadlines<State>(port, 'upkeep', (state, at) => {
-    ageOut(state, at, false)
+  const sweeps = new Deadlines<State, Crossing>(port, 'upkeep', (state) => {
+    window.ageOut(state, present.time, false)
     state.timer = undefined
     watch(state)
   })
 
-  function watch(state: State): void {
-    if (!slides || state.waiting) return
-    const { timer } = state
-    const owner = remembers && (state.raised || ageingCanRaise) ? deadlines : sweeps
-    if (state.count === 0) return unwatch(state)
-    if (timer?.owner === owner) return
+  function blank(parent: Scope): State {
+    return {
+      parent,
+      unit: parent?.unit,
+      numbers: NO_NUMBERS,
+      values: NO_VALUES,
+      room: 0,
+      head: 0,
+      size: 0,
+      count: 0,
+      older: 0,
+      life: undefined,
+      review: undefined,
+      timer: undefined,
+      fillingSince: undefined,
+      level: fixedLevel,
+      latest: undefined,
+      value: undefined,
+    }
+  }
+
+  function describe(state: State, stage: string, time: number, value: unknown): Stamp {
+    const events = window.endsOf(state)
+    const start = window.startOf(state, time)
+    return { events, start, end: time, time, detectedAt: present.now, state: stage, value }
+  }
+
+  function test({ level }: State, value: unknown, did: boolean): boolean {
+    if (when !== undefined) return when(value, did)
+    return level !== undefined && qualifies(level, value as number, did)
+  }
+
+  /** The result at the close, if it qualifies. */
+  function finalValue(state: State, time: number): unknown {
+    const { monoid } = column
+    const value = monoid && state.size === 0 ? monoid.empty : window.resultOf(state, column, time)
+    return value !== undefined && test(state, value, false) ? value : undefined
+  }
+
+  function evaluate(state: State, time: number, arrived: boolean): void {
+    const did = lifecycle.holds(state)
+    if (isWeighted) {
+      const course = state.level && courseOf(window, state, state.level, time, did, false)
+      follow(state, course)
+      if (course) decide(state, course.holds, course.value, time, arrived)
+    } else {
+      const value = totalOf(layout, state, column)
+      if (value !== undefined) {
+        const holds = test(state, value, did)
+        if (holds || state.life !== undefined) decide(state, holds, value, time, arrived)
+      }
+      if (remembers || state.timer === undefined) watch(state)
+    }
+  }
+
+  function decide(
+    state: State,
+    holds: boolean,
+    value: unknown,
+    time: number,
+    arrived: boolean,
+  ): void {
+    let isRaised = holds && arrived
+    if (remembers) {
+      state.value = value
+      isEvaluating = true
+      isRaised = holds && lifecycle.hold(state, time, arrived)
+      if (!holds) lifecycle.recover(state, time)
+      isEvaluating = false
+    } else if (isRaised) raise(state, time, value)
+    if (isRaised && consume !== 'none') useUp(state, time)
+  }
+
+  function raise(state: State, time: number, value: unknown): void {
+    const match = describe(state, 'raised', time, value)
+    port.out.emit(state.parent, match, match)
+  }
+
+  function useUp(state: State, time: number): void {
+    if (trace) {
+      const events = window.eventsOf(state).slice(window.isListed ? 0 : -1)
+      for (const event of events) trace(state, { kind: 'consumed', event, operand: 'of' })
+    }
+    window.discard(state)
     unwatch(state)
-    state.timer =
-      owner === deadlines
-        ? owner.set(
-            state,
-            contents.oldestTime(state) + over.ms,
-            true,
-            undefined,
-            contents.oldestOrder(state),
-          )
-        : owner.set(state, contents.newestTime(state) + over.ms + 1, false, undefined)
+    evaluate(state, time, false)
+  }
+
+  /** Sees to it that events leave: on time where that can matter, and else in a sweep. */
+  function watch(state: State): void {
+    if (!ages || state.fillingSince !== undefined) return
+    if (state.size === 0) return unwatch(state)
+    const isExact = remembers && (ageingCanRaise || state.life !== undefined)
+    if (state.timer?.owner === (isExact ? deadlines : sweeps)) return
+    unwatch(state)
+    state.timer = isExact
+      ? deadlines.set(state, window.nextExpiry(state), true, undefined, window.oldestOrder(state))
+      : sweeps.set(state, window.lastExpiry(state) + 1, false, undefined)
+  }
+
+  /** Sets the deadline at which a time-weighted result next crosses its level, or turns. */
+  function follow(state: State, course: Course | undefined, order?: number): void {
+    if (!course || !remembers) return watch(state)
+    const { next, inclusive, crosses } = course
+    const { timer } = state
+    if (timer?.at === next && timer.data === crosses && timer.rank === deadlines.rank(inclusive))
+      return
+    unwatch(state)
+    state.timer = deadlines.set(state, next, inclusive, crosses, order)
   }
 
   function unwatch(state: State): void {
@@ -103,145 +230,106 @@ export function thresholdMachine(
     state.timer = undefined
   }
 
-  /** Removes the events that age out before `time` and, if `tiesToo`, at it. */
-  function ageOut(state: State, time: number, tiesToo: boolean): void {
-    while (state.count > 0) {
-      const at = contents.oldestTime(state) + over.ms
-      if (at > time || (at === time && !tiesToo)) return
-      trace?.(state, { kind: 'expired', event: contents.oldestEvent(state), operand: 'of', at })
-      contents.removeOldest(state, aggregate)
-      budget.release(state.unit)
+  function fill(state: State, since: number, order?: number): void {
+    state.fillingSince = since
+    state.timer = deadlines.set(state, since + over.ms, over.inclusive, undefined, order)
+  }
+
+  /** Watches a loaded window, and has it evaluated at once if the rule now judges it otherwise. */
+  function resume(state: State, order: number): void {
+    const { now: time } = present
+    const did = lifecycle.holds(state)
+    let holds = did
+    if (isWeighted) {
+      const course = state.level && courseOf(window, state, state.level, time, did, true)
+      follow(state, course, order)
+      holds = course?.holds ?? did
+    } else {
+      const value = totalOf(layout, state, column)
+      if (state.life) state.value ??= value
+      if (value !== undefined && (state.level || when)) holds = test(state, value, did)
+      watch(state)
     }
-  }
-
-  /** Whether there is room for an event. Without entries, only a new distinct value needs any. */
-  function admit(state: State, event: unknown, part: unknown): boolean {
-    if (listsAll) return budget.hold(state.unit, event)
-    const counts = state.total as Map<unknown, number> | undefined
-    return !aggregate.distinct || counts?.has(part) === true || budget.hold(state.unit, event)
-  }
-
-  function heldBy(state: State): number {
-    if (listsAll) return state.count
-    return aggregate.distinct && state.count > 0
-      ? (contents.resultOf(state, aggregate) as number)
-      : 0
-  }
-
-  function discard(state: State): void {
-    budget.release(state.unit, heldBy(state))
-    contents.clear(state)
-  }
-
-  function alarm(state: State, change: Alarm['state'], result: unknown, time: number): void {
-    const ends = { first: contents.oldestEvent(state), last: state.last }
-    const events = collect ? { ...ends, all: contents.allEvents(state) } : ends
-    const start = state.count > 0 ? contents.oldestTime(state) : time
-    report(port, state, events, start, time, { state: change, value: result })
-  }
-
-  function evaluate(state: State, time: number, arrived: boolean): void {
-    if (state.count === 0 && !aggregate.zero) return watch(state)
-    const result = state.count > 0 ? contents.resultOf(state, aggregate) : 0
-    const was = state.raised
-    const raised = holds(result) || (was && clears !== undefined && !clears(result))
-    state.raised = raised && remembers
-    if (state.raised !== was || !state.timer || state.count === 0) watch(state)
-    if (!raised) {
-      if (was && emit === 'changes') alarm(state, 'cleared', result, time)
-    } else if (emit === 'each' ? arrived : !was) {
-      alarm(state, 'raised', result, time)
-      if (consume !== 'none') useUp(state, time)
-    }
-  }
-
-  function useUp(state: State, time: number): void {
-    if (trace) {
-      const events = listsAll ? contents.allEvents(state) : [state.last]
-      for (const event of events) trace(state, { kind: 'consumed', event, operand: 'of' })
-    }
-    discard(state)
-    evaluate(state, time, false)
-  }
-
-  function start(parent: Scope, began: number, waiting: boolean, order?: number): State {
-    const state: State = {
-      parent,
-      unit: parent.unit,
-      entries: undefined,
-      head: 0,
-      count: 0,
-      older: 0,
-      last: undefined,
-      total: undefined,
-      began,
-      raised: false,
-      waiting,
-      timer: undefined,
-    }
-    if (waiting)
-      state.timer = deadlines.set(state, began + over.ms, over.inclusive, undefined, order)
-    return state
+    const wasEvaluated = !window.isBlank(state) || state.life !== undefined || waits
+    if (holds === did || !remembers || !wasEvaluated) return
+    unwatch(state)
+    lifecycle.review(state)
   }
 
   return {
     reportsWhenEmpty,
-    create: (parent, time) => start(parent, time, waits),
+    isReusable: !reportsWhenEmpty,
+    types: trace || reportsWhenEmpty ? undefined : typesOf([of]),
+    create(parent, time): State {
+      const state = blank(parent)
+      if (waits) fill(state, time)
+      return state
+    },
     onEvent(state, event, time): void {
       if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
-      const given = value ? value(event) : 0
-      const part = aggregate.lift(given)
-      if (part === undefined) {
-        const problem = `threshold: ${badValue(given, aggregate.wants)}`
-        return setInvalidAside(port, state, options.onInvalid, event, problem)
+      if (!window.read(state, event)) return
+      const level = levelOf?.(event)
+      if (typeof level === 'string') {
+        return setInvalidAside(port, state, options.onInvalid, event, `threshold: ${level}`)
       }
       trace?.(state, { kind: 'fitted', event, operand: 'of' })
-      if (slides) ageOut(state, time, !over.inclusive)
-      if (!admit(state, event, part)) return
-      contents.accumulate(state, aggregate, event, part)
-      if (listsAll || state.count === 1) contents.list(state, time, part, deadlines.nextOrder())
+      if (ages) window.ageOut(state, time, tiesLeaveFirst)
+      if (!window.add(state, event, time, deadlines.nextOrder())) return
+      if (level !== undefined) {
+        state.level = level
+        state.latest = event
+      }
+      if (waits && state.count === over.events) state.fillingSince = undefined
       if (deferred) watch(state)
-      else if (!state.waiting) evaluate(state, time, true)
+      else if (state.fillingSince === undefined) evaluate(state, time, true)
     },
-    close(state, reason, time): void {
+    close(state, reason, time, loss): void {
       unwatch(state)
       if (deferred && reason !== 'discard') {
-        // A window that the clock ends does not include that moment.
-        if (slides) ageOut(state, time, !over.inclusive && present.cause !== 'window')
-        const result = state.count > 0 ? contents.resultOf(state, aggregate) : empty
-        if (result !== undefined && holds(result)) alarm(state, 'raised', result, time)
+        window.ageOutAtClose(state, time)
+        const value = finalValue(state, time)
+        if (value !== undefined && life.emit !== 'lifecycle') raise(state, time, value)
+        else if (value !== undefined) {
+          state.value = value
+          lifecycle.hold(state, time, true)
+        }
       }
-      discard(state)
+      lifecycle.end(state, time, loss)
+      window.discard(state)
     },
     // A key that has done its wait differs from a new one, which would wait again.
-    isIdle: (state) => state.count === 0 && !state.raised && !state.timer && !reportsWhenEmpty,
+    isIdle: (state) =>
+      state.timer === undefined &&
+      lifecycle.isIdle(state) &&
+      window.isBlank(state) &&
+      !reportsWhenEmpty &&
+      waits === (state.fillingSince !== undefined),
     save: (state, writer) => [
-      state.raised,
-      state.waiting ? [state.began, state.timer!.order] : null,
-      contents
-        .listed(state, listsAll ? state.count : Math.min(state.count, 1))
-        .map(([event, time, order]) => [writer.keep(event), time, order]),
-      state.older,
-      listsAll ? null : [state.count, writer.keep(state.last), writer.keep(state.total)],
+      saveWindow(window, state, writer),
+      lifecycle.save(state),
+      state.fillingSince ?? null,
+      state.timer?.order ?? 0,
+      state.latest === undefined ? null : writer.keep(state.latest),
+      state.life ? writer.keep(state.value) : null,
     ],
-    load(parent, [raised, wait, entries, older, summary], reader): State {
-      const state = start(parent, wait?.[0] ?? 0, wait !== null, wait?.[1])
-      state.raised = raised
-      for (const [index, time, order] of entries) {
-        const event = reader.take(index)
-        const part = aggregate.lift(value ? value(event) : 0)
-        if (part === undefined) continue
-        contents.accumulate(state, aggregate, event, part)
-        contents.list(state, time, part, order)
-        if (state.count === older) contents.turnOver(state, aggregate.concat)
+    load(parent, [contents, lifeForm, fillingSince, order, latest, value], reader): State {
+      const state = blank(parent)
+      loadWindow(window, state, contents, reader, port)
+      if (remembers) lifecycle.load(state, lifeForm)
+      if (value !== null) state.value = reader.take(value)
+      if (levelOf) {
+        state.latest = latest === null ? window.endsOf(state).last : reader.take(latest)
+        const level = state.latest === undefined ? undefined : levelOf(state.latest)
+        if (typeof level !== 'string') state.level = level
       }
-      if (summary) {
-        state.count = summary[0]
-        state.last = reader.take(summary[1])
-        state.total = reader.take(summary[2])
-      }
-      budget.restore(state.unit, heldBy(state))
-      watch(state)
+      // A window that has been made longer is not full yet, and a lower bound would misjudge it.
+      const [, , savedOver] = contents
+      const isShort = ages
+        ? fillingSince !== null || (savedOver ?? Infinity) < over.ms
+        : state.count < over.events && (fillingSince !== null || reader.hasChanged)
+      if (waits && isShort && !state.life) {
+        fill(state, fillingSince ?? present.now - (savedOver ?? 0), order)
+      } else resume(state, order)
       return state
     },
   }

@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { detect, eventTime, inclusive, monitor, partitionBy } from 'rxjs-cep'
+import { checkpoint, detect, eventTime, inclusive, monitor, partitionBy } from 'rxjs-cep'
 import { timeline } from 'rxjs-cep/testing'
 import { from, type OperatorFunction } from 'rxjs'
 
@@ -71,3 +71,30 @@ export function heldAt(rule: OperatorFunction<Reading, unknown>, events: Reading
 }
 
 export const NOTHING = { events: 0, keys: 0, deadlines: 0 }
+
+/** The outputs on processing time of `before`, restarted from a checkpoint at `cut` as `after`. */
+export function restarted<A>(
+  [before, after = before]: [OperatorFunction<Reading, A>, OperatorFunction<Reading, A>?],
+  events: Reading[],
+  cut: number,
+  until: number,
+) {
+  let saved: string | undefined
+  const store = { name: 'memory', load: () => saved, save: (text: string) => void (saved = text) }
+  const arrivals = events.map((event) => [event.at, event] as const)
+  const [early, late] = [
+    arrivals.filter(([at, { type }]) => at < cut || type === 'tick'),
+    arrivals.filter(([at, { type }]) => at >= cut && type !== 'tick'),
+  ]
+  return [
+    ...timeline(detect(before, checkpoint(store)), early, { until: cut, complete: false }),
+    ...timeline(detect(after, checkpoint(store)), late, { from: cut, until }),
+  ].map(([, output]) => {
+    const { id: _, ...match } = output as A & { id: string }
+    return match as A
+  })
+}
+
+/** As `restarted`, for a change of rule. An event that both must ignore brings the clock to `cut` first. */
+export const changed: typeof restarted = (rules, events, cut, until) =>
+  restarted(rules, [...events, reading(cut, 0, 'tick')], cut, until)

@@ -1,0 +1,254 @@
+/**
+ * The life of an alarm, for every pattern that has one. The pattern says whether its condition
+ * holds, and this decides when the alarm is pending, raised, raised again and over, and which of
+ * those moments are emitted.
+ */
+import { Deadlines } from '../../engine/deadlines.js'
+import { type Duration, type Span, type TimeLimit, toMs, toSpan } from '../../engine/duration.js'
+import { refuse } from '../../engine/errors.js'
+import type { Loss } from '../../engine/machine.js'
+import type { Stamp } from '../../engine/match.js'
+import type { Port } from '../../engine/port.js'
+import type { Timer } from '../../engine/scheduler.js'
+import type { Scope } from '../../engine/scope.js'
+import { type AlarmReason, type Emit, type Stage, toEmit } from './alarm.js'
+
+/** The options that say how a raised alarm goes on and ends. */
+export interface AlarmTiming {
+  /** The alarm clears only once its condition has been gone this long. */
+  readonly clearFor?: TimeLimit
+  /** Raises the alarm again at this interval, until it clears. */
+  readonly repeat?: Duration
+}
+
+export interface LifecycleOptions {
+  readonly emit: Emit | 'lifecycle'
+  /** Undefined where an alarm clears at once. */
+  readonly clearFor: Span | undefined
+  readonly repeat: Span
+}
+
+export function toLifecycleOptions(
+  options: AlarmTiming & { readonly emit?: unknown },
+  operator: string,
+): LifecycleOptions {
+  const clearFor = toSpan(options.clearFor ?? 0, `${operator}: clearFor`)
+  const repeat = toMs(options.repeat ?? Infinity, `${operator}: repeat`)
+  if (repeat === 0) refuse(`${operator}: repeat would never pause. Write an interval above 0.`)
+  return {
+    emit: toEmit(options.emit, operator),
+    clearFor: clearFor.ms > 0 || clearFor.inclusive ? clearFor : undefined,
+    repeat: { ms: repeat, inclusive: false },
+  }
+}
+
+/** An instance that may have an alarm. */
+export interface Alarmed extends Scope {
+  life: Life | undefined
+  /** Set from a load until the condition has been tested again. */
+  review: Timer | undefined
+}
+
+interface Life {
+  /** When the condition began to hold, which names the episode. */
+  readonly since: number
+  /** Set while the alarm is pending. */
+  wait: Span | undefined
+  /** When it was last raised. */
+  raisedAt: number
+  /** The place among ties of the deadline that raises it next. */
+  order: number
+  /** Set while a raised alarm waits for `clearFor`. */
+  gone: { readonly since: number; readonly order: number } | undefined
+  timer: Timer<Step> | undefined
+}
+
+/** `raisedAt` is null while pending, and `due` is what a pending match last said. */
+export type LifeForm =
+  | [since: number, order: number, raisedAt: number | null, due: number | null, ...gone: GoneForm]
+  | null
+type GoneForm = [] | [since: number, order: number]
+
+type Step = 'raise' | 'clear' | 'announce'
+
+/** What a pattern adds to the life of its alarms. */
+export interface AlarmSource<State> {
+  /** A new match on the instance as it is at `time`. */
+  describe(this: void, state: State, stage: Stage['state'], time: number): Stamp
+  /** The instance's own interval between reminders, in place of `repeat`. */
+  repeatOf?(this: void, state: State): Span
+  /** Tests the condition again, for `review`. */
+  retest?(this: void, state: State, time: number): void
+  /** Called once the alarm is over, and its last match is out. */
+  onOver?(this: void, state: State): void
+}
+
+/** Adds what `emit: 'lifecycle'` tells beyond the state: `due` if pending, or else a `reason`. */
+export function withStage(match: Stamp, episode: string, detail?: number | AlarmReason): Stamp {
+  match.episode = episode
+  if (typeof detail === 'number') match.due = detail
+  else if (detail) match.reason = detail
+  return match
+}
+
+/** One of these serves all instances of a machine. Each alarm has at most one deadline. */
+export class Lifecycle<State extends Alarmed> {
+  readonly #port: Port
+  readonly #options: LifecycleOptions
+  readonly #source: AlarmSource<State>
+  readonly #deadlines: Deadlines<State, Step>
+  readonly #reviews: Deadlines<State>
+
+  constructor(port: Port, options: LifecycleOptions, source: AlarmSource<State>) {
+    this.#port = port
+    this.#options = options
+    this.#source = source
+    this.#deadlines = new Deadlines<State, Step>(port, 'deadline', (state, _, step) => {
+      const { time } = port.present
+      if (step === 'clear') this.end(state, time, 'recovered')
+      else if (step === 'raise') this.#raise(state, time, true)
+      else this.#announce(state, time)
+    })
+    this.#reviews = new Deadlines<State>(port, 'deadline', (state) => {
+      state.review = undefined
+      source.retest!(state, port.present.time)
+      if (state.life && !state.life.timer?.state) this.#watch(state, state.life)
+    })
+  }
+
+  isIdle({ life, review }: State): boolean {
+    return life === undefined && review === undefined
+  }
+
+  /**
+   * Has the condition of a loaded instance tested again at once. The alarm's own deadline waits for
+   * that, or an overdue one could raise an alarm that the changed rule no longer sees.
+   */
+  review(state: State): void {
+    this.#deadlines.cancel(state.life?.timer)
+    state.review = this.#reviews.set(state, this.#port.present.now, false, undefined)
+  }
+
+  /** Whether the condition held when it was last told. */
+  holds({ life }: State): boolean {
+    return life !== undefined && life.gone === undefined
+  }
+
+  /**
+   * The condition holds, because an event has `arrived` or through time alone. A new alarm is pending
+   * for `wait`, if there is one. Tells whether a `'raised'` match came out.
+   */
+  hold(state: State, time: number, arrived: boolean, wait?: Span): boolean {
+    const { life } = state
+    const isEach = this.#options.emit === 'each'
+    if (life === undefined) {
+      const order = this.#deadlines.nextOrder()
+      state.life = { since: time, wait, raisedAt: time, order, gone: undefined, timer: undefined }
+      const isTold = !wait && (arrived || !isEach)
+      if (wait) this.#announce(state, time)
+      else this.#raise(state, time, isTold)
+      return isTold
+    }
+    if (life.gone) {
+      life.gone = undefined
+      this.#watch(state, life)
+    }
+    if (!isEach || !arrived || life.wait) return false
+    this.#tell(state, 'raised', time)
+    return true
+  }
+
+  /** The condition is gone. */
+  recover(state: State, time: number): void {
+    const { life } = state
+    if (life === undefined || life.gone) return
+    if (life.wait || !this.#options.clearFor) return this.end(state, time, 'recovered')
+    life.gone = { since: time, order: this.#deadlines.nextOrder() }
+    this.#watch(state, life)
+  }
+
+  /** Ends the alarm, if there is one. Without a reason, as at the end of input, it does so in silence. */
+  end(state: State, time: number, reason: Loss | 'recovered'): void {
+    const { life } = state
+    this.#reviews.cancel(state.review)
+    state.review = undefined
+    if (life === undefined) return
+    const { emit } = this.#options
+    this.#deadlines.cancel(life.timer)
+    if (
+      emit === 'lifecycle' ? reason : emit === 'changes' && reason === 'recovered' && !life.wait
+    ) {
+      this.#tell(state, life.wait ? 'cancelled' : 'cleared', time, reason)
+    }
+    state.life = undefined
+    this.#source.onOver?.(state)
+  }
+
+  save({ life }: State): LifeForm {
+    if (life === undefined) return null
+    const { since, order, wait, raisedAt, gone, timer } = life
+    const isAnnounced = wait && wait.ms < Infinity && timer?.data !== 'announce'
+    const rest: GoneForm = gone ? [gone.since, gone.order] : []
+    return [since, order, wait ? null : raisedAt, isAnnounced ? since + wait.ms : null, ...rest]
+  }
+
+  /** A pending alarm now has the `given` wait, if any. If that moves its `due`, it says so again. */
+  load(state: State, form: LifeForm, given?: Span): void {
+    if (form === null) return
+    const [since, order, raisedAt, due, goneSince, goneOrder] = form
+    const wait = given ?? { ms: (due ?? Infinity) - since, inclusive: false }
+    const life: Life = (state.life = {
+      since,
+      wait: raisedAt === null ? wait : undefined,
+      raisedAt: raisedAt ?? since,
+      order,
+      gone: goneSince === undefined ? undefined : { since: goneSince, order: goneOrder! },
+      timer: undefined,
+    })
+    const { now: time } = this.#port.present
+    const hasMoved = life.wait && since + wait.ms !== (due ?? Infinity) && since + wait.ms > time
+    if (hasMoved && this.#options.emit === 'lifecycle') {
+      life.timer = this.#deadlines.set(state, time, false, 'announce')
+    } else this.#watch(state, life)
+  }
+
+  #announce(state: State, time: number): void {
+    const life = state.life!
+    this.#watch(state, life)
+    if (this.#options.emit !== 'lifecycle') return
+    this.#tell(state, 'pending', time, life.since + life.wait!.ms)
+  }
+
+  #raise(state: State, time: number, isTold: boolean): void {
+    const life = state.life!
+    life.wait = undefined
+    life.raisedAt = time
+    life.order = this.#deadlines.nextOrder()
+    this.#watch(state, life)
+    if (isTold) this.#tell(state, 'raised', time)
+  }
+
+  /** Sets the deadline of the alarm's next step. One that clears beats a reminder at the same time. */
+  #watch(state: State, life: Life): void {
+    const { clearFor = AT_ONCE, repeat } = this.#options
+    const { wait, gone } = life
+    const next = wait ?? this.#source.repeatOf?.(state) ?? repeat
+    // A reminder that sets another would never let the run end.
+    const isOver = !wait && this.#port.present.isExpiring
+    const at = isOver ? Infinity : (wait ? life.since : life.raisedAt) + next.ms
+    const clearsAt = gone ? gone.since + clearFor.ms : Infinity
+    this.#deadlines.cancel(life.timer)
+    life.timer =
+      gone && (clearsAt < at || (clearsAt === at && !clearFor.inclusive))
+        ? this.#deadlines.set(state, clearsAt, clearFor.inclusive, 'clear', gone.order)
+        : this.#deadlines.set(state, at, next.inclusive, 'raise', life.order)
+  }
+
+  #tell(state: State, stage: Stage['state'], time: number, detail?: number | AlarmReason): void {
+    const match = this.#source.describe(state, stage, time)
+    if (this.#options.emit === 'lifecycle') withStage(match, `${state.life!.since}`, detail)
+    this.#port.out.emit(state.parent, match, match)
+  }
+}
+
+const AT_ONCE: Span = { ms: 0, inclusive: false }

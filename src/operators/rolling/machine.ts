@@ -1,0 +1,161 @@
+import { Deadlines } from '../../engine/deadlines.js'
+import type { Machine } from '../../engine/machine.js'
+import type { Stamp } from '../../engine/match.js'
+import { fits, type Test, typesOf } from '../../engine/operand.js'
+import type { Port } from '../../engine/port.js'
+import type { Timer } from '../../engine/scheduler.js'
+import type { Scope } from '../../engine/scope.js'
+import type { PatternSettings } from '../../engine/settings.js'
+import { NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
+import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
+import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
+
+export interface MachineOptions extends WindowOptions {
+  readonly of: Test | undefined
+  readonly every: number | undefined
+}
+
+interface State extends Windowed {
+  /** The next multiple of `every` or, without that, the time at which the oldest event ages out. */
+  timer: Timer<IsDue> | undefined
+}
+
+/** Whether a deadline emits even if no event ages out. */
+type IsDue = boolean
+
+export type RollingForm = [
+  window: WindowForm,
+  ...tick: [] | [every: number, next: number, order: number],
+]
+
+/** The machine of `rolling`. Each instance has one timer, however many events it holds. */
+export function rollingMachine(
+  port: Port,
+  { deferred = false, collect = false }: PatternSettings,
+  options: MachineOptions,
+): Machine<State, RollingForm> {
+  const { present, out, trace } = port
+  const { of, over, every } = options
+  const window = new SlidingWindow(port, options, collect)
+  const { columns } = window.layout
+  const ages = over.ms < Infinity
+  const followsEvents = every === undefined && !deferred
+  /** Copying this gives each value its fields at once, which is cheaper than adding them. */
+  const blankValue = Object.fromEntries(
+    columns.map(({ name }): [string, unknown] => [name, undefined]),
+  )
+
+  const deadlines = new Deadlines<State, IsDue>(port, 'deadline', (state, _, isDue) => {
+    const { time, hasPassed } = present
+    // A multiple of `every` covers the start of the time before it.
+    const hasAged = window.ageOut(state, time, followsEvents && hasPassed)
+    state.timer = undefined
+    if (followsEvents) watch(state)
+    // A tick that sets another would never let the run end.
+    else if (!present.isExpiring) tick(state, multipleAfter(time))
+    if (isDue || hasAged) report(state, time)
+  })
+
+  function watch(state: State): void {
+    if (!ages || state.size === 0) return
+    state.timer = deadlines.set(
+      state,
+      window.nextExpiry(state),
+      true,
+      false,
+      window.oldestOrder(state),
+    )
+  }
+
+  function tick(state: State, at: number, order?: number): void {
+    state.timer = deadlines.set(state, at, over.inclusive, true, order)
+  }
+
+  function multipleAfter(time: number): number {
+    const count = Math.floor(time / every!) + 1
+    // With a fraction for `every`, rounding can give the same multiple again.
+    return count * every! > time ? count * every! : (count + 1) * every!
+  }
+
+  /** A multiple that includes its own moment is still to come at that moment. */
+  const firstMultiple = (time: number): number =>
+    over.inclusive && time % every! === 0 ? time : multipleAfter(time)
+
+  function report(state: State, time: number): void {
+    const value = { ...blankValue }
+    for (let which = 0; which < columns.length; which++) {
+      const column = columns[which]!
+      value[column.name] = window.resultOf(state, column, time)
+    }
+    const events = window.endsOf(state)
+    const start = window.startOf(state, time)
+    const match: Stamp = { events, start, end: time, time, detectedAt: present.now, value }
+    out.emit(state.parent, match, match)
+  }
+
+  function blank(parent: Scope): State {
+    return {
+      parent,
+      unit: parent.unit,
+      numbers: NO_NUMBERS,
+      values: NO_VALUES,
+      room: 0,
+      head: 0,
+      size: 0,
+      count: 0,
+      older: 0,
+      timer: undefined,
+    }
+  }
+
+  return {
+    reportsWhenEmpty: every !== undefined,
+    isReusable: every === undefined,
+    types: trace || every !== undefined ? undefined : typesOf([of]),
+    create(parent, time): State {
+      const state = blank(parent)
+      if (every !== undefined) tick(state, firstMultiple(time))
+      return state
+    },
+    onEvent(state, event, time): void {
+      if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
+      if (!window.read(state, event)) return
+      trace?.(state, { kind: 'fitted', event, operand: 'of' })
+      const hasAged = ages && window.ageOut(state, time, !over.inclusive)
+      const isAdded = window.add(state, event, time, deadlines.nextOrder())
+      if (!followsEvents) return
+      if (state.timer === undefined) watch(state)
+      if (isAdded || hasAged) report(state, time)
+    },
+    close(state, reason, time): void {
+      // The time before a multiple lies within a window that ends on it.
+      const isTick = every !== undefined && reason === 'window' && state.timer?.at === time
+      deadlines.cancel(state.timer)
+      state.timer = undefined
+      if (isTick && !over.inclusive) {
+        window.ageOut(state, time, false)
+        report(state, time)
+      } else if (deferred && reason !== 'discard' && !window.isBlank(state)) {
+        window.ageOutAtClose(state, time)
+        report(state, time)
+      }
+      window.discard(state)
+    },
+    isIdle: (state) => state.timer === undefined && window.isBlank(state) && every === undefined,
+    save(state, writer): RollingForm {
+      const { timer } = state
+      const contents = saveWindow(window, state, writer)
+      return every !== undefined && timer ? [contents, every, timer.at, timer.order] : [contents]
+    },
+    load(parent, [contents, savedEvery, next, order], reader): State {
+      const state = blank(parent)
+      const hasShrunk = loadWindow(window, state, contents, reader, port)
+      if (every !== undefined)
+        tick(state, every === savedEvery ? next! : firstMultiple(present.now), order)
+      else if (followsEvents && hasShrunk)
+        state.timer = deadlines.set(state, present.now, false, true)
+      else if (followsEvents) watch(state)
+      return state
+    },
+  }
+}

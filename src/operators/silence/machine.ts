@@ -1,0 +1,144 @@
+import { Deadlines } from '../../engine/deadlines.js'
+import type { Span } from '../../engine/duration.js'
+import type { Handler } from '../../engine/errors.js'
+import type { Machine } from '../../engine/machine.js'
+import { fits, type Test } from '../../engine/operand.js'
+import type { Port } from '../../engine/port.js'
+import type { Timer } from '../../engine/scheduler.js'
+import type { Scope } from '../../engine/scope.js'
+import { setInvalidAside } from '../common/invalid.js'
+import {
+  type Alarmed,
+  Lifecycle,
+  type LifecycleOptions,
+  type LifeForm,
+} from '../common/lifecycle.js'
+import type { Waits } from '../common/wait.js'
+
+export interface MachineOptions {
+  readonly of: Test | undefined
+  readonly waits: Waits
+  /** Set by `repeat: true`: reminders come as far apart as the wait is long. */
+  readonly repeatsWait: boolean
+  readonly life: LifecycleOptions
+  readonly onInvalid: Handler<unknown> | undefined
+}
+
+interface State extends Alarmed {
+  /** The event before the gap, and when the gap began. */
+  last: unknown
+  since: number
+  wait: Span
+  timer: Timer | undefined
+}
+
+export type SilenceForm = [last: number | null, since: number, order: number, life: LifeForm]
+
+/** Where the wait is a function, there is none before the first event. */
+const NEVER: Span = { ms: Infinity, inclusive: false }
+
+/** The machine of `silence`. */
+export function silenceMachine(
+  port: Port,
+  { of, waits, repeatsWait, life, onInvalid }: MachineOptions,
+): Machine<State, SilenceForm> {
+  const { present, trace } = port
+  const firstWait = waits.fixed ?? NEVER
+  /** The event that is ending a gap. */
+  let ending: { readonly next: unknown } | undefined
+
+  const lifecycle = new Lifecycle<State>(port, life, {
+    describe: ({ last, since }, state, time) => ({
+      events: { last, ...ending },
+      start: since,
+      state,
+      end: time,
+      time,
+      detectedAt: present.now,
+    }),
+    // A function may give a wait of 0, after which reminders would never pause.
+    repeatOf: ({ wait }) =>
+      repeatsWait
+        ? wait.ms > 0
+          ? wait
+          : NEVER
+        : { ms: life.repeat.ms, inclusive: wait.inclusive },
+  })
+
+  const deadlines = new Deadlines<State>(port, 'deadline', (state) => {
+    state.timer = undefined
+    lifecycle.hold(state, present.time, true)
+  })
+
+  function arm(state: State, order?: number): void {
+    const { since, wait } = state
+    deadlines.cancel(state.timer)
+    state.timer = deadlines.set(state, since + wait.ms, wait.inclusive, undefined, order)
+  }
+
+  function recover(state: State, next: unknown, time: number): void {
+    ending = { next }
+    try {
+      lifecycle.recover(state, time)
+    } finally {
+      ending = undefined
+    }
+  }
+
+  function blank(parent: Scope, since: number): State {
+    return {
+      parent,
+      unit: parent.unit,
+      life: undefined,
+      review: undefined,
+      last: undefined,
+      since,
+      wait: firstWait,
+      timer: undefined,
+    }
+  }
+
+  return {
+    reportsWhenEmpty: firstWait.ms < Infinity,
+    create(parent, time): State {
+      const state = blank(parent, time)
+      arm(state)
+      return state
+    },
+    onEvent(state, event, time): void {
+      if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
+      const wait = waits.fixed ?? waits.of(event)
+      if (typeof wait === 'string') return setInvalidAside(port, state, onInvalid, event, wait)
+      trace?.(state, { kind: 'fitted', event, operand: 'of' })
+      if (state.life !== undefined) recover(state, event, time)
+      state.last = event
+      state.since = time
+      state.wait = wait
+      arm(state)
+    },
+    close(state, _, time, loss): void {
+      deadlines.cancel(state.timer)
+      state.timer = undefined
+      lifecycle.end(state, time, loss)
+    },
+    isIdle: (state) => state.timer === undefined && lifecycle.isIdle(state),
+    save: (state, writer) => [
+      state.last === undefined ? null : writer.keep(state.last),
+      state.since,
+      state.timer?.order ?? 0,
+      lifecycle.save(state),
+    ],
+    load(parent, [last, since, order, lifeForm], reader): State {
+      const state = blank(parent, since)
+      if (last !== null) {
+        state.last = reader.take(last)
+        const wait = waits.of(state.last)
+        if (typeof wait === 'string') setInvalidAside(port, state, onInvalid, state.last, wait)
+        else state.wait = wait
+      }
+      lifecycle.load(state, lifeForm)
+      if (!state.life) arm(state, order)
+      return state
+    },
+  }
+}

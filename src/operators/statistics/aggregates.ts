@@ -1,0 +1,105 @@
+import type { Monoid } from 'fp-ts/lib/Monoid.js'
+import { identify } from '../../engine/key.js'
+import { refuse, show } from '../../engine/errors.js'
+import { toFunction } from '../../engine/options.js'
+
+/** The aggregates whose `value` is a finite number. A percentile is written `'p95'` or `'p99.9'`. */
+export type NumericAggregate =
+  'sum' | 'avg' | 'min' | 'max' | 'stddev' | 'delta' | 'rate' | 'median' | `p${number}` | 'timeAvg'
+
+const NAMES = [
+  'count',
+  'sum',
+  'avg',
+  'min',
+  'max',
+  'stddev',
+  'distinct',
+  'first',
+  'last',
+  'delta',
+  'rate',
+  'timeAvg',
+  'timeIn',
+] as const
+
+export type Kind = (typeof NAMES)[number] | 'percentile' | 'monoid'
+
+/** The values that an aggregate can use, in the words of the error for any other. */
+const WANTS = {
+  number: 'a finite number',
+  boolean: 'true or false',
+  key: 'a primitive, a Date or an array of those',
+  known: 'anything but undefined or NaN',
+}
+
+/** A parsed aggregate, with the function that gives it a value for each event. */
+export interface Aggregate {
+  /** The name of its result. */
+  readonly name: string
+  readonly kind: Kind
+  readonly value: ((event: unknown) => unknown) | undefined
+  readonly takes: keyof typeof WANTS
+  /** Only for a percentile: from 0 to 100. */
+  readonly percent: number
+  readonly monoid: Monoid<unknown> | undefined
+}
+
+/** Parses the `aggregate` and `value` among `options`. `owner` names them in errors. */
+export function toAggregate(
+  options: { readonly aggregate?: unknown; readonly value?: unknown },
+  name: string,
+  owner: string,
+): Aggregate {
+  const { aggregate = 'count', value } = options
+  if (value !== undefined && options.aggregate === undefined) {
+    refuse(`${owner}: value needs an aggregate. Add one, such as aggregate: 'avg'.`)
+  }
+  const percent = percentOf(aggregate)
+  const monoid = isMonoid(aggregate) ? aggregate : undefined
+  const kind: Kind =
+    NAMES.find((known) => known === aggregate) ??
+    (percent <= 100 ? 'percentile' : monoid && 'monoid') ??
+    refuse(
+      `${owner}: aggregate is ${show(aggregate)}. Write one of ${NAMES.map(show).join(', ')}, "median", a percentile such as "p95" or "p99.9", or a Monoid.`,
+    )
+  if (value !== undefined || kind !== 'count') toFunction(value, `${owner}: value`)
+  return { name, kind, value: value as Aggregate['value'], takes: takenBy(kind), percent, monoid }
+}
+
+function percentOf(aggregate: unknown): number {
+  if (aggregate === 'median') return 50
+  return typeof aggregate === 'string' && /^p\d+(\.\d+)?$/.test(aggregate)
+    ? Number(aggregate.slice(1))
+    : NaN
+}
+
+function isMonoid(given: unknown): given is Monoid<unknown> {
+  const { concat } = Object(given) as Partial<Monoid<unknown>>
+  return typeof concat === 'function' && 'empty' in Object(given)
+}
+
+function takenBy(kind: Kind): Aggregate['takes'] {
+  if (kind === 'distinct') return 'key'
+  if (kind === 'timeIn') return 'boolean'
+  return ['count', 'first', 'last', 'monoid'].includes(kind) ? 'known' : 'number'
+}
+
+/** A value as its aggregate keeps it; undefined if the aggregate can't use it. */
+export function toPart(takes: Aggregate['takes'], value: unknown): unknown {
+  if (takes === 'number') return Number.isFinite(value) ? value : undefined
+  if (takes === 'known') return Number.isNaN(value) ? undefined : value
+  if (takes === 'key') return identify(value)
+  return typeof value === 'boolean' ? +value : undefined
+}
+
+export const wantedBy = ({ takes }: Aggregate): string => WANTS[takes]
+
+/** Whether the result changes between events, because each reading counts for as long as it held. */
+export const isTimeWeighted = ({ kind }: Aggregate): boolean =>
+  kind === 'timeAvg' || kind === 'timeIn'
+
+/** 1 if an event's leaving can only lower the result, -1 if it can only raise it, and else 0. */
+export function growthOf({ kind }: Aggregate): number {
+  return kind === 'count' || kind === 'distinct' || kind === 'max' ? 1 : kind === 'min' ? -1 : 0
+}

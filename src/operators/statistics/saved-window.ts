@@ -1,0 +1,109 @@
+/**
+ * The saved form of a sliding window. Its values are worked out again from the events, and split
+ * into the same older and newer parts, so every later result has the same rounding as it would have had.
+ */
+import type { Port } from '../../engine/port.js'
+import type { Reader, Writer } from '../../engine/saving.js'
+import { CARRIED, eventAt, ORDER, rowOf, timeAt } from './rows.js'
+import { carriedTime } from './time-weighted.js'
+import { add, removeOldest, turnOver } from './totals.js'
+import type { SlidingWindow, Windowed } from './window.js'
+
+export type WindowForm = [
+  /** Three numbers for each event, oldest first: the event, its time and its order among ties. */
+  rows: number[],
+  older: number,
+  /** How many ms an event counted for. */
+  over: number | null,
+  /** The latest reading to have aged out, and its time. */
+  carried: [event: number, time: number] | null,
+  /** Where only the first and last event have a row: the number of events, and kept `Totals`. */
+  summary: [count: number, totals: number] | null,
+]
+
+/** By name, the running total of each aggregate: its two cells and its slot, as far as it has them. */
+export type Totals = Map<string, [first: number, second: number, value: unknown]>
+
+export function saveWindow(window: SlidingWindow, state: Windowed, writer: Writer): WindowForm {
+  const { layout, over } = window
+  const { numbers, values } = state
+  const rows: number[] = []
+  for (let index = 0; index < state.size; index++) {
+    const order = numbers[rowOf(layout, state, index) * layout.cells + ORDER]!
+    rows.push(writer.keep(eventAt(layout, state, index)), timeAt(layout, state, index), order)
+  }
+  const since = carriedTime(layout, state)
+  return [
+    rows,
+    state.older,
+    over.ms < Infinity ? over.ms : null,
+    Number.isNaN(since) ? null : [writer.keep(values[CARRIED * layout.slots]), since],
+    window.isListed || state.size === 0
+      ? null
+      : [state.count, writer.keep(totalsOf(window, state))],
+  ]
+}
+
+function totalsOf({ layout }: SlidingWindow, { numbers, values }: Windowed): Totals {
+  return new Map(
+    layout.columns.map(({ name, cell, cells, slot, slots }) => [
+      name,
+      [
+        cells > 0 ? numbers[cell]! : 0,
+        cells > 1 ? numbers[cell + 1]! : 0,
+        slots > 0 ? values[slot] : 0,
+      ],
+    ]),
+  )
+}
+
+/** Fills an empty window. Tells whether a change of rule has taken events out of it. */
+export function loadWindow(
+  window: SlidingWindow,
+  state: Windowed,
+  [rows, older, savedOver, carried, summary]: WindowForm,
+  reader: Reader,
+  { present, budget }: Port,
+): boolean {
+  const { layout, over, parts, isListed, carries } = window
+  function restore(kept: number, time: number, order: number): boolean {
+    const event = reader.take(kept)
+    const isUsable = window.read(state, event)
+    if (isUsable) add(layout, state, event, parts, time, order, isListed)
+    return isUsable
+  }
+  if (carried && carries && restore(...carried, 0)) removeOldest(layout, state, true)
+  for (let at = 0; at < rows.length; at += 3) {
+    restore(rows[at]!, rows[at + 1]!, rows[at + 2]!)
+    if (at === 3 * (older - 1)) turnOver(layout, state, state.size)
+  }
+  if (summary && state.size > 0)
+    restoreTotals(window, state, summary[0], reader.take(summary[1]) as Totals)
+
+  // Events may leave some time after they age out, and a longer `over` must not bring those back.
+  const before = state.size
+  const ms = reader.hasChanged ? Math.min(savedOver ?? Infinity, over.ms) : Infinity
+  while (
+    state.size > 0 &&
+    (state.size > over.events || timeAt(layout, state, 0) + ms < present.now)
+  ) {
+    removeOldest(layout, state, carries)
+  }
+  budget.restore(state.unit, window.heldBy(state))
+  return state.size < before
+}
+
+function restoreTotals(
+  { layout }: SlidingWindow,
+  state: Windowed,
+  count: number,
+  totals: Totals,
+): void {
+  state.count = count
+  for (const { name, cell, cells, slot, slots } of layout.columns) {
+    const [first, second, value] = totals.get(name)!
+    if (cells > 0) state.numbers[cell] = first
+    if (cells > 1) state.numbers[cell + 1] = second
+    if (slots > 0) state.values[slot] = value
+  }
+}

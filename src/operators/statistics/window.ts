@@ -1,0 +1,174 @@
+import type { Handler } from '../../engine/errors.js'
+import type { Port } from '../../engine/port.js'
+import type { Scope } from '../../engine/scope.js'
+import { badValue, setInvalidAside } from '../common/invalid.js'
+import type { Ends } from '../common/stretch.js'
+import { type Aggregate, isTimeWeighted, toPart, wantedBy } from './aggregates.js'
+import { type Extent, slides } from './extent.js'
+import { CARRIED, clear, type Column, type Contents, eventAt, type Layout } from './rows.js'
+import { ORDER, rowOf, timeAt, toLayout } from './rows.js'
+import { carriedTime, weightedAt } from './time-weighted.js'
+import { add, removeOldest, totalOf } from './totals.js'
+
+export interface WindowOptions {
+  /** Names an aggregate's owner in errors, such as `'rolling: slow'`. */
+  readonly ownerOf: (aggregate: Aggregate) => string
+  readonly aggregates: readonly Aggregate[]
+  readonly over: Extent
+  readonly onInvalid: Handler<unknown> | undefined
+}
+
+/** An instance that has a window. */
+export type Windowed = Scope & Contents
+
+/** The sliding window of `threshold` and `rolling`. One of these serves all instances of a machine. */
+export class SlidingWindow {
+  readonly layout: Layout
+  readonly over: Extent
+  /** Whether every event has a row, and counts against the limit. If not, distinct values do. */
+  readonly isListed: boolean
+  /** Whether a reading that ages out still holds at the window's start. */
+  readonly carries: boolean
+  /** The value for each column of the event that was last read. */
+  readonly parts: unknown[]
+  readonly #port: Port
+  readonly #options: WindowOptions
+  readonly #collects: boolean
+
+  constructor(port: Port, options: WindowOptions, collects: boolean) {
+    const { aggregates, over } = options
+    this.layout = toLayout(aggregates)
+    this.over = over
+    this.isListed = slides(over) || collects || aggregates.some(({ kind }) => kind === 'percentile')
+    this.carries = over.ms < Infinity && this.layout.ring > CARRIED
+    this.parts = aggregates.map(() => undefined)
+    this.#port = port
+    this.#options = options
+    this.#collects = collects
+  }
+
+  /** Takes an event's values. If one can't be used, it sets the event aside and returns false. */
+  read(state: Windowed, event: unknown): boolean {
+    const { columns } = this.layout
+    for (let which = 0; which < columns.length; which++) {
+      const column = columns[which]!
+      const { value } = column
+      if (value === undefined) continue
+      const given = value(event)
+      const part = toPart(column.takes, given)
+      if (part === undefined) return this.#refuse(state, event, column, given)
+      this.parts[which] = part
+    }
+    return true
+  }
+
+  /** Adds the event that was just read, unless there is no room for it. */
+  add(state: Windowed, event: unknown, time: number, order: number): boolean {
+    if (state.size >= this.over.events) this.#dropOldest(state, time)
+    const hasRoom = this.isListed
+      ? this.#port.budget.hold(state.unit, event)
+      : this.#holdNewValues(state, event)
+    if (hasRoom) add(this.layout, state, event, this.parts, time, order, this.isListed)
+    return hasRoom
+  }
+
+  /** Removes the events that age out before `time` and, if `tiesToo`, at it. Tells if there were any. */
+  ageOut(state: Windowed, time: number, tiesToo: boolean): boolean {
+    const before = state.size
+    while (state.size > 0) {
+      const at = this.nextExpiry(state)
+      if (at > time || (at === time && !tiesToo)) break
+      this.#dropOldest(state, at)
+    }
+    return state.size < before
+  }
+
+  /** Ages events out for a match at the close. A window that the clock ends does not include that moment. */
+  ageOutAtClose(state: Windowed, time: number): void {
+    this.ageOut(state, time, !this.over.inclusive && this.#port.present.cause !== 'window')
+  }
+
+  /** When the oldest event ages out, and its place among deadlines of that time. */
+  nextExpiry(state: Windowed): number {
+    return timeAt(this.layout, state, 0) + this.over.ms
+  }
+
+  oldestOrder(state: Windowed): number {
+    return state.numbers[rowOf(this.layout, state, 0) * this.layout.cells + ORDER]!
+  }
+
+  lastExpiry(state: Windowed): number {
+    return timeAt(this.layout, state, state.size - 1) + this.over.ms
+  }
+
+  /** A column's result at `time`, by which all that is due must have aged out. */
+  resultOf(state: Windowed, column: Column, time: number): unknown {
+    return isTimeWeighted(column)
+      ? weightedAt(this.layout, state, column, time, this.over.ms)
+      : totalOf(this.layout, state, column)
+  }
+
+  endsOf(state: Windowed): Ends<unknown> {
+    const { size } = state
+    const first = size > 0 ? eventAt(this.layout, state, 0) : undefined
+    const last = size > 0 ? eventAt(this.layout, state, size - 1) : undefined
+    return this.#collects ? { first, last, all: this.eventsOf(state) } : { first, last }
+  }
+
+  /** The events that have a row, oldest first. */
+  eventsOf(state: Windowed): unknown[] {
+    return Array.from({ length: state.size }, (_, index) => eventAt(this.layout, state, index))
+  }
+
+  /** When a match on the window begins. */
+  startOf(state: Windowed, time: number): number {
+    return state.size > 0 ? timeAt(this.layout, state, 0) : time
+  }
+
+  /** Whether the window is as good as new. */
+  isBlank(state: Windowed): boolean {
+    return state.size === 0 && (!this.carries || Number.isNaN(carriedTime(this.layout, state)))
+  }
+
+  /** How much of the limit on events the window takes. */
+  heldBy(state: Windowed): number {
+    if (this.isListed || state.size === 0) return state.size
+    const sets = this.layout.columns.filter(({ kind }) => kind === 'distinct')
+    return sets.reduce((sum, column) => sum + (totalOf(this.layout, state, column) as number), 0)
+  }
+
+  discard(state: Windowed): void {
+    this.#port.budget.release(state.unit, this.heldBy(state))
+    clear(state)
+  }
+
+  #dropOldest(state: Windowed, at: number): void {
+    const { trace, budget } = this.#port
+    trace?.(state, { kind: 'expired', event: eventAt(this.layout, state, 0), operand: 'of', at })
+    removeOldest(this.layout, state, this.carries)
+    budget.release(state.unit)
+  }
+
+  #holdNewValues(state: Windowed, event: unknown): boolean {
+    const { columns } = this.layout
+    const { budget } = this.#port
+    for (let which = 0, held = 0; which < columns.length; which++) {
+      const { kind, slot } = columns[which]!
+      if (kind !== 'distinct') continue
+      const counts = state.size > 0 ? (state.values[slot] as Map<unknown, number>) : undefined
+      if (counts?.has(this.parts[which])) continue
+      if (!budget.hold(state.unit, event)) {
+        budget.release(state.unit, held)
+        return false
+      }
+      held++
+    }
+    return true
+  }
+
+  #refuse(state: Windowed, event: unknown, column: Column, given: unknown): false {
+    const problem = `${this.#options.ownerOf(column)}: ${badValue(given, wantedBy(column))}`
+    setInvalidAside(this.#port, state, this.#options.onInvalid, event, problem)
+    return false
+  }
+}

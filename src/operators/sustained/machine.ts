@@ -1,0 +1,118 @@
+import type { Handler } from '../../engine/errors.js'
+import type { Machine } from '../../engine/machine.js'
+import { fits, type Test, typesOf } from '../../engine/operand.js'
+import type { Port } from '../../engine/port.js'
+import type { Scope } from '../../engine/scope.js'
+import type { PatternSettings } from '../../engine/settings.js'
+import { setInvalidAside } from '../common/invalid.js'
+import {
+  type Alarmed,
+  Lifecycle,
+  type LifecycleOptions,
+  type LifeForm,
+} from '../common/lifecycle.js'
+import { drop, endsOf, extend, keepers, loadStretch, saveStretch } from '../common/stretch.js'
+import type { Stretch, StretchForm } from '../common/stretch.js'
+import type { Waits } from '../common/wait.js'
+
+export interface MachineOptions {
+  readonly of: Test | undefined
+  /** Whether the condition holds after a reading, given whether it `did`; or else what is wrong with the reading. */
+  readonly test: (event: unknown, did: boolean) => boolean | string
+  readonly waits: Waits
+  readonly life: LifecycleOptions
+  readonly onInvalid: Handler<unknown> | undefined
+}
+
+interface State extends Alarmed {
+  /** The readings of the alarm, from the one that began it to the one that last ended its condition. */
+  episode: Stretch | undefined
+  /** The latest reading, which a changed rule tests again. */
+  latest: unknown
+}
+
+export type SustainedForm = [episode: StretchForm | null, life: LifeForm, latest: number | null]
+
+/** The machine of `sustained`. */
+export function sustainedMachine(
+  port: Port,
+  { collect = false }: PatternSettings,
+  { of, test, waits, life, onInvalid }: MachineOptions,
+): Machine<State, SustainedForm> {
+  const { present, budget, trace } = port
+  const keeperOf = keepers(budget, collect)
+
+  const lifecycle = new Lifecycle<State>(port, life, {
+    describe: ({ episode }, state, time) => ({
+      events: endsOf(episode!),
+      start: episode!.start,
+      state,
+      end: time,
+      time,
+      detectedAt: present.now,
+    }),
+    retest: (state, time) => take(state, state.latest, time, false),
+    onOver(state): void {
+      drop(state.episode, keeperOf(state.unit, present.time))
+      state.episode = undefined
+    },
+  })
+
+  /** Tests a reading that has `arrived`, or the latest one again. */
+  function take(state: State, event: unknown, time: number, arrived: boolean): void {
+    const { episode } = state
+    const did = lifecycle.holds(state)
+    const holds = test(event, did)
+    if (typeof holds === 'string') return setInvalidAside(port, state, onInvalid, event, holds)
+    const wait = holds && !episode ? waits.of(event) : undefined
+    if (typeof wait === 'string') return setInvalidAside(port, state, onInvalid, event, wait)
+    state.latest = event
+    if ((holds || did) && (arrived || episode?.last !== event)) {
+      state.episode = extend(episode, event, keeperOf(state.unit, time))
+    }
+    if (holds) lifecycle.hold(state, time, arrived, wait)
+    else lifecycle.recover(state, time)
+  }
+
+  function create(parent: Scope): State {
+    const { unit } = parent
+    return {
+      parent,
+      unit,
+      life: undefined,
+      review: undefined,
+      episode: undefined,
+      latest: undefined,
+    }
+  }
+
+  return {
+    reportsWhenEmpty: false,
+    isReusable: true,
+    types: trace ? undefined : typesOf([of]),
+    create,
+    onEvent(state, event, time): void {
+      if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
+      trace?.(state, { kind: 'fitted', event, operand: 'of' })
+      take(state, event, time, true)
+    },
+    close: (state, _, time, loss) => lifecycle.end(state, time, loss),
+    isIdle: (state) => lifecycle.isIdle(state),
+    save: (state, writer) => [
+      saveStretch(state.episode, writer),
+      lifecycle.save(state),
+      state.latest === undefined ? null : writer.keep(state.latest),
+    ],
+    load(parent, [episode, lifeForm, latest], reader): State {
+      const state = create(parent)
+      state.episode = loadStretch(episode, reader, budget, state.unit)
+      const wait = state.episode && waits.of(state.episode.first)
+      lifecycle.load(state, lifeForm, typeof wait === 'string' ? undefined : wait)
+      if (latest === null) return state
+      state.latest = reader.take(latest)
+      const did = lifecycle.holds(state)
+      if (test(state.latest, did) === !did) lifecycle.review(state)
+      return state
+    },
+  }
+}
