@@ -4,6 +4,7 @@ import { operators, scans } from './costs.js'
 import { latency } from './latency.js'
 import { saving } from './saving.js'
 import { backlog, longRun, outOfOrder, windows } from './scaling.js'
+import { signals } from './signals.js'
 import { throughput } from './throughput.js'
 
 const sections = new Map(
@@ -16,6 +17,7 @@ const sections = new Map(
     latency,
     operators,
     scans,
+    signals,
     saving,
   }),
 )
