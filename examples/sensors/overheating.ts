@@ -10,13 +10,24 @@ import { overheating, type Reading } from './rule.js'
 
 const USAGE = `Usage: npm run -s example:sensors -- FILE.csv [options]
 
-FILE.csv has the columns timestamp and value. Write - to read standard input.
+FILE.csv has the columns timestamp and value, and may be zipped as FILE.csv.gz.
+Write - to read standard input.
 
-  --format FORMAT         day-first, month-first, epoch-seconds, epoch-ms, spreadsheet,
-                          or a pattern such as 'DD/MM/YYYY HH:mm'
-  --zone ZONE             the zone of the timestamps, such as Europe/Oslo (default: UTC)
-  --disambiguation WHICH  earlier or later, for a time that a change of the clocks repeats
-  --decimal MARK          . or ,`
+  --time COLUMN           the title of the timestamps, or their position from 0;
+                          give it twice for a date and a time that stand apart
+  --value COLUMN          the title of the temperatures, or their position
+  --format FORMAT         day-first, month-first, year-first, epoch-seconds, epoch-ms, epoch-us,
+                          epoch-ns, spreadsheet, or a pattern such as 'DD/MM/YYYY HH:mm'
+  --zone ZONE             such as Europe/Oslo, or --zone=-04:00 (default: UTC)
+  --year YEAR             the year of the first row, if the timestamps have none
+  --disambiguation WHICH  order, earlier or later, for a time that a change of the clocks repeats
+  --decimal MARK          . or ,
+  --encoding LABEL        such as windows-1252 or utf-16le (default: utf-8)
+  --follow                keep reading as the file grows`
+
+function toColumn(text: string): string | number {
+  return /^\d+$/.test(text) ? Number(text) : text
+}
 
 function findAlarms(readings: Observable<Reading>, progress: Progress): Observable<string> {
   const iso = (time: number): string => new Date(time).toISOString()
@@ -47,25 +58,33 @@ function main(): void {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
+      time: { ...text, multiple: true, default: ['timestamp'] },
+      value: { ...text, default: 'value' },
       format: text,
       zone: text,
+      year: text,
       disambiguation: text,
       decimal: text,
+      encoding: text,
+      follow: { type: 'boolean' },
       help: { type: 'boolean', short: 'h' },
     },
   })
-  const { help, decimal, ...time } = values
+  const { help, time, value, year, decimal, encoding, follow, ...clock } = values
   const [file] = positionals
   if (help) return console.log(USAGE)
   if (file === undefined || positionals.length > 1) throw new Error(USAGE)
 
   // The codecs check their options, and say what to write instead.
   const codec = t.type({
-    timestamp: timeFromText(time as TimeOptions),
+    timestamp: timeFromText({ ...clock, year: year && Number(year) } as TimeOptions),
     value: numberFromText({ decimal } as NumberOptions),
   })
   const progress = new Progress()
   const readings = fromCsv(file === '-' ? process.stdin : file, codec, {
+    columns: { timestamp: time.map(toColumn), value: toColumn(value) },
+    encoding,
+    follow,
     onInvalid: (_, error) => progress.skip(error),
   })
   let alarms = 0

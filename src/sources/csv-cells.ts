@@ -3,7 +3,7 @@ import Papa from 'papaparse'
 /** The trimmed cells of a row, or what is wrong with its quotes. */
 export function splitCells(text: string, delimiter: string): string[] | 'unclosed' | 'malformed' {
   // Setting up a parser costs more than a plain row does.
-  if (!text.includes('"')) return text.split(delimiter).map((cell) => cell.trim())
+  if (!text.includes('"')) return splitUnquoted(text, delimiter)
   const parser = new Papa.Parser({ delimiter, newline: '\n' })
   const { data, errors } = parser.parse(
     `${unpad(text, delimiter)}\n`,
@@ -12,6 +12,24 @@ export function splitCells(text: string, delimiter: string): string[] | 'unclose
   ) as Papa.ParseResult<string[]>
   if (errors[0]) return errors[0].code === 'MissingQuotes' ? 'unclosed' : 'malformed'
   return data[0]!.map((cell) => cell.trim())
+}
+
+/** `split` and `map` take twice as long on a short row. */
+function splitUnquoted(text: string, delimiter: string): string[] {
+  const cells: string[] = []
+  let from = 0
+  for (let at; (at = text.indexOf(delimiter, from)) >= 0; from = at + delimiter.length) {
+    cells.push(trim(text.slice(from, at)))
+  }
+  cells.push(trim(text.slice(from)))
+  return cells
+}
+
+function trim(cell: string): string {
+  const isPrintable = (code: number): boolean => code > 32 && code < 127
+  const isBare =
+    !cell || (isPrintable(cell.charCodeAt(0)) && isPrintable(cell.charCodeAt(cell.length - 1)))
+  return isBare ? cell : cell.trim()
 }
 
 /** Drops the spaces before each cell's opening quote, as papaparse would take that quote for text. */

@@ -1,23 +1,25 @@
-import { refuse, show, type Handler } from '../engine/errors.js'
+import { refuse, show } from '../engine/errors.js'
 import { toCount } from '../engine/options.js'
 import { toCheck, type Codec } from './codec.js'
-import { DELIMITERS, fieldsOf } from './csv-header.js'
-import { CsvReader, type CsvSettings } from './csv-reader.js'
-import { checkSourceOptions, MAX_LENGTH } from './invalid.js'
-import type { InvalidLine, LineFormat } from './line-format.js'
+import { toWanted, type Columns } from './csv-columns.js'
+import { DELIMITERS } from './csv-header.js'
+import { CsvReader } from './csv-reader.js'
+import type { CsvSettings } from './csv-settings.js'
+import { fieldsOf, wantsDigits } from './fields.js'
+import { toFileSettings, type FileOptions, type LineFormat } from './line-format.js'
 
 /** The options of `fromCsv` and `fromCsvBlob`. */
-export interface CsvOptions {
+export interface CsvOptions extends FileOptions {
   /** Default: whichever of comma, semicolon, tab and bar the header uses. */
   readonly delimiter?: string
-  /** The names of the columns, for input that has no header. `''` leaves a column out. */
-  readonly columns?: readonly string[]
-  /** The longest row, in characters. Default: 1,048,576. */
-  readonly maxLength?: number
+  /**
+   * Gives fields their columns: a title, a position from 0, or several whose cells are joined with a space,
+   * as in `{ at: ['Date', 'Time'], probe: 3 }`. For input that has no header, a list of the fields in their
+   * order, in which `''` leaves a column out.
+   */
+  readonly columns?: Columns
   /** How many lines a row with quoted line breaks may span. Default: 100. */
   readonly maxLines?: number
-  /** Takes each row that can't be used. Without it, the first one ends the stream. */
-  readonly onInvalid?: Handler<InvalidLine>
 }
 
 export function csv<A>(
@@ -26,8 +28,8 @@ export function csv<A>(
   codec: Codec<A>,
   options: CsvOptions,
 ): LineFormat<A> {
-  checkSourceOptions(options, source, 'delimiter columns maxLength maxLines')
-  const { delimiter, columns, maxLength = MAX_LENGTH, maxLines = 100, onInvalid } = options
+  const file = toFileSettings(source, name, options, 'delimiter columns maxLines')
+  const { delimiter, columns, maxLines = 100 } = options
   if (
     delimiter !== undefined &&
     (typeof delimiter !== 'string' || !/^[^"\r\n]+$/.test(delimiter))
@@ -35,23 +37,16 @@ export function csv<A>(
     refuse(`${source}: delimiter is ${show(delimiter)}. Write the text between cells, such as ';'.`)
   }
   const check = toCheck(codec, source)
-  const fields = fieldsOf(check)
-  if (columns !== undefined) {
-    if (!Array.isArray(columns) || columns.length === 0) {
-      refuse(`${source}: columns is ${show(columns)}. Pass a list of names.`)
-    }
-    const missing = fields.required.find((field) => !columns.includes(field))
-    if (missing) refuse(`${source}: the codec needs ${show(missing)}. Add it to columns.`)
-  }
+  const wanted = toWanted(columns, fieldsOf(check), source)
+  let numeric: string[] | undefined
   const settings: CsvSettings<A> = {
-    name,
+    ...file,
+    codec,
     check,
-    fields,
-    columns,
-    onInvalid,
+    wanted,
+    numeric: () => (numeric ??= wanted.known.filter((field) => wantsDigits(check, field))),
     delimiters: delimiter ? [delimiter] : DELIMITERS,
-    maxLength: toCount(maxLength, `${source}: maxLength`),
     maxLines: toCount(maxLines, `${source}: maxLines`),
   }
-  return { name, maxLength, open: (emit, layout) => new CsvReader(settings, emit, layout) }
+  return { ...file, open: (sink, learnt) => new CsvReader(settings, sink, learnt) }
 }

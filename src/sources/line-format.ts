@@ -1,9 +1,8 @@
-import { Observable } from 'rxjs'
-import { CepError } from '../engine/errors.js'
-import type { CsvLayout } from './csv-header.js'
-import { guarded } from './guarded.js'
-import { LineSplitter, type Line, type Place } from './lines.js'
-import type { Positioned } from './positioned.js'
+import { refuse, show, type Handler } from '../engine/errors.js'
+import { oneOf, toCount } from '../engine/options.js'
+import type { Learnt } from './file-position.js'
+import { checkSourceOptions, MAX_LENGTH } from './invalid.js'
+import type { Line } from './lines.js'
 
 /** A line that could not be used. The text of an over-long one is cut short. */
 export interface InvalidLine {
@@ -12,68 +11,73 @@ export interface InvalidLine {
   readonly text: string
 }
 
-/** The last row read from a file. Plain data, to be stored and handed back as it is. */
-export interface FilePosition extends Place {
-  /** The row's first line, by which a file that was replaced is noticed. */
-  readonly text: string
-  readonly layout?: CsvLayout | undefined
+/** The options of every file. */
+export interface FileOptions {
+  /** A label that `TextDecoder` knows, such as `'windows-1252'` or `'utf-16le'`. Default: UTF-8. */
+  readonly encoding?: string | undefined
+  /** Keeps reading a path as it grows or is rotated, and takes a row only once its line has ended. */
+  readonly follow?: boolean | undefined
+  /** The longest row, in characters. Default: 1,048,576. */
+  readonly maxLength?: number
+  /** Takes each row that can't be used, and each report of lost rows. Without it, the first one ends the stream. */
+  readonly onInvalid?: Handler<InvalidLine>
 }
 
-export type Emit<A> = (event: A, row: Line, layout?: CsvLayout) => void
+export interface FileSettings {
+  /** The function that was called, and the file, for messages. */
+  readonly source: string
+  readonly name: string
+  readonly encoding: string
+  readonly follow: boolean
+  readonly maxLength: number
+  readonly onInvalid: Handler<InvalidLine> | undefined
+}
+
+/** Where a reader sends each row: as an event, or with the reason why it can't be one. */
+export interface RowSink<A> {
+  emit(event: A, row: Line): void
+  reject(row: Line, why: string): void
+}
+
+export interface LineReader {
+  read(line: Line): void
+  /** Asked while a row is being emitted. */
+  learnt(): Learnt
+  /** Another file follows. If the last one ended in the middle of a row, this may begin with its rest. */
+  nextFile(afterTornRow: boolean): void
+  end(): void
+}
 
 /** A file format that is read line by line, with its options already checked. */
-export interface LineFormat<A> {
-  /** The file, for messages. */
-  readonly name: string
-  readonly maxLength: number
-  open(emit: Emit<A>, layout: CsvLayout | undefined): { read(line: Line): void; end(): void }
+export interface LineFormat<A> extends FileSettings {
+  open(sink: RowSink<A>, learnt: Learnt): LineReader
 }
 
-/** Reads bytes in a format. `start` is the place and layout with which they begin. */
-export function readLines<A, R>(
-  bytes: Observable<Uint8Array>,
-  format: LineFormat<A>,
-  project: (event: A, row: Line, layout?: CsvLayout) => R,
-  start?: FilePosition,
-): Observable<R> {
-  return new Observable<R>((subscriber) => {
-    const changed = (): CepError =>
-      new CepError(
-        'storage',
-        `${format.name} has changed: line ${start?.line} is not the row last read from it. Put the file back, or start without the saved position.`,
-      )
-    // Reading resumes at the last row, not after it, so that it can be compared.
-    let expected = start?.text
-    const reader = format.open((event, row, layout) => {
-      if (row.line !== start?.line) subscriber.next(project(event, row, layout))
-    }, start?.layout)
-    const onLine = (line: Line): void => {
-      if (expected !== undefined && line.text !== expected) throw changed()
-      expected = undefined
-      if (!subscriber.closed) reader.read(line)
-    }
-    const lines = new LineSplitter(format.maxLength, onLine, start)
-    return bytes.subscribe({
-      next: guarded(subscriber, (chunk) => lines.write(chunk)),
-      error: (error: unknown) => subscriber.error(error),
-      complete: guarded(subscriber, () => {
-        lines.end()
-        if (expected !== undefined) throw changed()
-        if (!subscriber.closed) reader.end()
-        subscriber.complete()
-      }),
-    })
-  })
+/** `own` lists the options that the format adds. */
+export function toFileSettings(
+  source: string,
+  name: string,
+  options: FileOptions,
+  own = '',
+): FileSettings {
+  checkSourceOptions(options, source, `${own} encoding follow maxLength`)
+  const { encoding, follow = false, maxLength = MAX_LENGTH, onInvalid } = options
+  return {
+    source,
+    name,
+    onInvalid,
+    encoding: toEncoding(encoding, source),
+    follow: oneOf(follow, `${source}: follow`, [true, false]),
+    maxLength: toCount(maxLength, `${source}: maxLength`),
+  }
 }
 
-export function toEvent<A>(event: A): A {
-  return event
-}
-
-export function toPositioned<A>(
-  event: A,
-  { offset, line, text }: Line,
-  layout?: CsvLayout,
-): Positioned<A, FilePosition> {
-  return { event, position: { offset, line, text, layout } }
+function toEncoding(label: string | undefined, source: string): string {
+  try {
+    return new TextDecoder(label).encoding
+  } catch {
+    return refuse(
+      `${source}: encoding is ${show(label)}. Write a label that TextDecoder knows, such as 'windows-1252', 'utf-16le' or 'shift_jis'.`,
+    )
+  }
 }

@@ -1,5 +1,7 @@
-import * as t from 'io-ts'
+import type * as t from 'io-ts'
 import { checkOptions, oneOf } from '../engine/options.js'
+import { finiteCodec } from './finite-codec.js'
+import { hintsOf, type RowHints } from './row-hints.js'
 
 type Mark = '.' | ','
 
@@ -7,13 +9,6 @@ type Mark = '.' | ','
 export interface NumberOptions {
   /** The decimal mark; the other one then groups digits. Default: what the number or its file shows. */
   readonly decimal?: Mark | undefined
-}
-
-/** What a CSV source knows of its file. It is the first entry of the io-ts context. */
-export interface NumberHints {
-  delimiter?: string
-  /** The codec sets it whenever a number leaves no doubt. */
-  decimal?: Mark | undefined
 }
 
 const SPELLINGS: Record<Mark, RegExp> = {
@@ -33,23 +28,12 @@ export function numberFromText(options: NumberOptions = {}): t.Type<number, numb
   if (decimal !== undefined) oneOf(decimal, 'numberFromText: decimal', ['.', ','])
   return finiteCodec('number', (input, context) => {
     if (typeof input !== 'string') return typeof input === 'number' ? input : NaN
+    const hints = hintsOf(context)
+    const value = plainNumber(input, (decimal ?? hints.decimal) === '.')
+    if (value !== undefined) return value
     const text = toAscii(input)
-    return decimal ? spelt(text, decimal) : infer(text, (context[0] ?? {}) as NumberHints)
+    return decimal ? spelt(text, decimal) : infer(text, hints)
   })
-}
-
-/** A codec whose `read` gives the number, or why there is none. */
-export function finiteCodec(
-  name: string,
-  read: (input: unknown, context: t.Context) => number | string,
-): t.Type<number, number> {
-  const is = (value: unknown): value is number => Number.isFinite(value)
-  const validate: t.Validate<unknown, number> = (input, context) => {
-    const value = read(input, context)
-    if (is(value)) return t.success(value)
-    return t.failure(input, context, typeof value === 'string' ? value : `expected a ${name}`)
-  }
-  return new t.Type(name, is, validate, t.identity)
 }
 
 /** Full-width digits, no-break spaces and the typographic minus, as their plain forms. */
@@ -59,6 +43,28 @@ export function toAscii(text: string): string {
   return text.replace(/[\uff01-\uff5e\u00a0\u2009\u202f−]/g, plain).trim()
 }
 
+const [MINUS, POINT, ZERO] = [45, 46, 48]
+
+/**
+ * Reads a short number such as `-12.5` digit by digit, several times as fast as the spellings do. Fifteen
+ * digits and their power of ten are both exact, so the division rounds as `Number` does.
+ */
+function plainNumber(text: string, allowsPoint: boolean): number | undefined {
+  const start = text.charCodeAt(0) === MINUS ? 1 : 0
+  if (text.length === start || text.length > 15) return undefined
+  let digits = 0
+  let scale = 0
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at)
+    if (code >= ZERO && code <= ZERO + 9) {
+      digits = digits * 10 + (code - ZERO)
+      scale *= 10
+    } else if (code === POINT && allowsPoint && scale === 0 && at > start) scale = 1
+    else return undefined
+  }
+  return (start ? -digits : digits) / (scale || 1)
+}
+
 function spelt(text: string, mark: Mark): number {
   if (!SPELLINGS[mark].test(text)) return NaN
   if (mark === ',') return +text.replace(/[. '’]/g, '').replace(',', '.')
@@ -66,7 +72,7 @@ function spelt(text: string, mark: Mark): number {
   return Number.isNaN(value) ? +text.replace(/[, '’]/g, '') : value
 }
 
-function infer(text: string, hints: NumberHints): number | string {
+function infer(text: string, hints: RowHints): number | string {
   const withPoint = spelt(text, '.')
   const withComma = spelt(text, ',')
   if (Object.is(withPoint, withComma)) return withPoint
@@ -79,5 +85,5 @@ function infer(text: string, hints: NumberHints): number | string {
   if (text.includes('.') && hints.decimal !== ',') return withPoint
   const commas = hints.decimal ? hints.decimal === ',' : hints.delimiter === ';'
   if (text.includes(',') && commas) return withComma
-  return `it may be ${withPoint} or ${withComma}. Set decimal to '.' or ',' in numberFromText`
+  return `it may be ${withPoint} or ${withComma}. Set decimal in numberFromText to '.' for ${withPoint}, or to ',' for ${withComma}`
 }

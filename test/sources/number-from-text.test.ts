@@ -43,3 +43,13 @@ it('reads back any number that JavaScript prints', () => {
     { seed: 3 },
   )
 })
+
+it('rounds short decimals as Number does', () => {
+  const codec = numberFromText({ decimal: '.' })
+  fc.assert(
+    fc.property(fc.stringMatching(/^-?\d{1,9}\.\d{0,9}$/), (text) => {
+      expect(codec.decode(text)).toEqual(right(Number(text)))
+    }),
+    { seed: 6, numRuns: 1000 },
+  )
+})

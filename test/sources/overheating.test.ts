@@ -45,6 +45,14 @@ it('refuses ambiguous dates until it is given their format, and skips a broken r
   })
 })
 
+it("reads a logger's own columns and offset", () => {
+  const input = 'Date,Time,,\n15.04.03,10:00,1,101\n15.04.03,10:35,2,99\n'
+  const columns = ['--time', 'Date', '--time', 'Time', '--value', '3']
+  expect(run(['-', ...columns, '--format', 'year-first', '--zone=-04:00'], input).stdout).toBe(
+    '2015-04-03T14:30:00.000Z overheating: above 100 since 2015-04-03T14:00:00.000Z\n',
+  )
+})
+
 it('names the time and the cause when rows are newest first, or one is far ahead', () => {
   const file = (...times: string[]) => `timestamp,value\n${times.join(',20\n')},20\n`
   const reversed = run(['-'], file('2015-04-03 16:00', '2015-04-03 13:00', '2015-04-03 10:00'))

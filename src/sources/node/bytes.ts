@@ -1,10 +1,18 @@
-import { createReadStream } from 'node:fs'
-import { finished, type Readable } from 'node:stream'
+import { createReadStream, statSync } from 'node:fs'
+import { stat } from 'node:fs/promises'
+import { finished, pipeline, type Readable } from 'node:stream'
+import { createGunzip } from 'node:zlib'
 import { Observable } from 'rxjs'
-import { CepError, refuse, show } from '../../engine/errors.js'
+import { refuse, show } from '../../engine/errors.js'
+import { withRows } from '../file-events.js'
+import { checkPosition, type FilePosition } from '../file-position.js'
 import { guarded } from '../guarded.js'
-import { readLines, toPositioned, type FilePosition, type LineFormat } from '../line-format.js'
+import type { FileSettings, LineFormat } from '../line-format.js'
 import type { Resumable } from '../positioned.js'
+import { readEvents, readPositioned, type Piece } from '../read-lines.js'
+import { isZipped, unzippedBytes } from '../unzipped.js'
+import { follow } from './follow.js'
+import { nameFailure, unzip } from './log-file.js'
 
 export type Input = string | URL | Readable
 
@@ -22,39 +30,75 @@ export function nameOf(input: Input, source: string): string {
   return typeof path === 'string' ? path : 'The input'
 }
 
-/** Subscribers run inside the stream's `data` event, so it never reads more than its buffer ahead. */
-export function bytesOf(input: Input, start = 0): Observable<Uint8Array> {
-  return new Observable<Uint8Array>((subscriber) => {
-    // A pipe or device can't be read from a position, not even from 0.
-    const stream = isPath(input) ? createReadStream(input, start ? { start } : {}) : input
-    if (stream.readableEnded || (stream.destroyed && !stream.errored)) {
-      throw new CepError(
-        'config',
-        'The stream is closed, and can be read only once. Pass a path, or share() the source.',
-      )
-    }
-    const onData = guarded(subscriber, (chunk: string | Uint8Array) =>
-      subscriber.next(typeof chunk === 'string' ? Buffer.from(chunk) : chunk),
-    )
-    // Its listeners stay, to take an error that follows the unsubscription.
-    finished(stream, { writable: false }, (error) =>
-      error ? subscriber.error(error) : subscriber.complete(),
-    )
-    stream.on('data', onData).resume()
-    return () => void stream.off('data', onData).destroy()
+export function eventsOf<A>(input: Input, format: LineFormat<A>): Observable<A> {
+  const piecesFrom = piecesOf(input, format)
+  return withRows(readEvents(piecesFrom(undefined), format), {
+    rows: (position) => readPositioned(piecesFrom(position), format, position),
+    canResume: () => isPath(input) && !!statSync(input, { throwIfNoEntry: false })?.isFile(),
   })
 }
 
 export function resumable<A>(
   path: string | URL,
   format: LineFormat<A>,
-  source: string,
 ): Resumable<A, FilePosition> {
-  if (!isPath(path)) refuse(`${source} needs a path, as a stream can't be read again.`)
+  if (!isPath(path)) refuse(`${format.source} needs a path, as a stream can't be read again.`)
+  const piecesFrom = piecesOf(path, format)
   return (position) => {
-    if (position !== undefined && !Number.isSafeInteger(position?.offset)) {
-      refuse(`${source}: the position is ${show(position)}. Pass one that it emitted.`)
-    }
-    return readLines(bytesOf(path, position?.offset), format, toPositioned, position)
+    checkPosition(position, format.source)
+    return readPositioned(piecesFrom(position), format, position)
   }
+}
+
+function piecesOf(
+  input: Input,
+  settings: FileSettings,
+): (position: FilePosition | undefined) => Observable<Piece> {
+  const { source, name } = settings
+  if (settings.follow) {
+    if (!isPath(input)) {
+      refuse(`${source}: follow needs a path. A stream is read for as long as it lasts.`)
+    }
+    if (isZipped(name))
+      refuse(`${source}: follow can't read ${name}, as a zipped file doesn't grow.`)
+    return (position) => follow(input, settings, position)
+  }
+  if (!isPath(input)) return () => streamed(() => input, settings)
+  if (!isZipped(name)) {
+    // A pipe or device can't be read from a position, not even from 0.
+    return ({ offset: start } = { offset: 0 } as FilePosition) =>
+      streamed(() => createReadStream(input, start ? { start } : {}), settings)
+  }
+  const bytesFrom = unzippedBytes(
+    () => unzip(input),
+    () => stat(input).then(({ ino, size, mtimeMs }) => `${ino} ${size} ${mtimeMs}`),
+  )
+  return (position) => bytesFrom(position?.offset ?? 0)
+}
+
+/** Subscribers run inside the stream's `data` event, so it never reads more than its buffer ahead. */
+function streamed(open: () => Readable, settings: FileSettings): Observable<Uint8Array> {
+  const { source, name, encoding } = settings
+  return new Observable<Uint8Array>((subscriber) => {
+    const input = open()
+    if (input.readableEnded || (input.destroyed && !input.errored)) {
+      refuse('The stream is closed, and can be read only once. Pass a path, or share() the source.')
+    }
+    // An error of either stream reaches the last.
+    const stream = isZipped(name) ? pipeline(input, createGunzip(), () => {}) : input
+    const onData = guarded(subscriber, (chunk: string | Uint8Array) => {
+      if (typeof chunk === 'string' && encoding !== 'utf-8') {
+        refuse(
+          `${source}: encoding is for bytes, but this stream gives text. Leave one of the two out.`,
+        )
+      }
+      subscriber.next(typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
+    })
+    // Its listeners stay, to take an error that follows the unsubscription.
+    finished(stream, { writable: false }, (error) =>
+      error ? subscriber.error(nameFailure(name, error)) : subscriber.complete(),
+    )
+    stream.on('data', onData).resume()
+    return () => void stream.off('data', onData).destroy()
+  })
 }

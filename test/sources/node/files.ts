@@ -4,10 +4,10 @@ import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 
 /** A file that lasts as long as the test. */
-export function fileOf(content: string | Uint8Array): string {
+export function fileOf(content: string | Uint8Array, name = 'data'): string {
   const folder = mkdtempSync(join(tmpdir(), 'sources-'))
   onTestFinished(() => rmSync(folder, { recursive: true }))
-  const path = join(folder, 'data')
+  const path = join(folder, name)
   writeFileSync(path, content)
   return path
 }

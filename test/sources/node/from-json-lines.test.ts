@@ -26,12 +26,16 @@ it('fails on a bad line without onInvalid', async () => {
 })
 
 it('continues after each position, even past a BOM and bytes that are not UTF-8', async () => {
-  const parts = ['\ufeff{"id":"é"}\n{"id":"', [0xff, 0xe6], '"}\r\n\n{"id":"c"}']
+  const parts = ['\ufeff{"id":"é"}\n{"id":"b","x":"', [0xff, 0xe6], '"}\r\n\n{"id":"c"}']
   const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)))
   const source = resumableJsonLines(fileOf(bytes), Event)
   const whole = await all(source(undefined))
-  expect(whole.map(({ event }) => event.id)).toEqual(['é', '\ufffd\ufffd', 'c'])
+  expect(whole.map(({ event }) => event.id)).toEqual(['é', 'b', 'c'])
   for (const [i, { position }] of whole.entries()) {
     expect(await all(source(position))).toEqual(whole.slice(i + 1))
   }
+})
+
+it.each(['columns', 'delimiter', 'maxLines'])('refuses %s with the reason', (option) => {
+  expect(() => fromJsonLines('f', Event, { [option]: 1 })).toThrow(`${option} is for CSV`)
 })
