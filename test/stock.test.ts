@@ -224,6 +224,7 @@ const TABLE: Record<string, Row | Row[]> = {
 
   decode: (spy) => cep.decode(codec(spy(isA)), { onInvalid: spy(ignore) }),
   decodeEither: (spy) => cep.decodeEither(codec(spy(isA))),
+  mergeByTime: (spy) => (source) => cep.mergeByTime([source, rxjs.EMPTY], spy(n)),
   replay: (spy) => (source) => cep.replay(source, { timeOf: spy(n), speed: 1 }),
 }
 

@@ -32,6 +32,7 @@ import {
   limits,
   lineage,
   maxMatches,
+  mergeByTime,
   monitor,
   network,
   occursAt,
@@ -353,6 +354,11 @@ export const examples: Readonly<Record<string, () => Drawn>> = {
       x: { celsius: 'warm' },
       b: { celsius: 21 },
     }),
+  mergeByTime: () =>
+    digits(
+      (source) => mergeByTime([source, [{ value: 2 }, { value: 6 }]], (e) => e.value),
+      '-1--4----8-|',
+    ),
   decodeEither: () =>
     given<unknown>(
       pipe(

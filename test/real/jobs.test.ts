@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import * as t from 'io-ts'
-import { concat, lastValueFrom, map, mergeAll, type Observable, toArray } from 'rxjs'
+import { lastValueFrom, map, type Observable, toArray } from 'rxjs'
 import { conjunction, consume, detect, eventTime, inclusive, type Match } from 'rxjs-cep'
 import { numberFromText, partitionBy, select, sequence, silence, sustained } from 'rxjs-cep'
-import { type TimeLimit, timeFromText } from 'rxjs-cep'
-import { fromCsv } from 'rxjs-cep/node'
+import { mergeByTime, type TimeLimit, timeFromText } from 'rxjs-cep'
+import { type FilePosition, fromCsv, resumableCsv } from 'rxjs-cep/node'
 import { describe, expect, it } from 'vitest'
 import { distanceKm } from '../../examples/earthquakes/quakes.js'
 import { swarms } from '../../examples/earthquakes/rules.js'
@@ -55,16 +55,16 @@ describeWithRealData('the four jobs on real data', (path) => {
   >
 
   /** The series merged by time; on ties, in the order given. */
-  const merged = (...names: string[]) =>
-    concat(
-      ...names.map((series) =>
-        fromCsv(path(`${series}.csv`), Row).pipe(map((row) => ({ ...row, series }))),
-      ),
-    ).pipe(
-      toArray(),
-      map((rows) => rows.sort((a, b) => a.timestamp - b.timestamp)),
-      mergeAll(),
+  const merged = (...names: string[]) => {
+    const files = names.map(
+      (series) => (position: FilePosition | undefined) =>
+        resumableCsv(
+          path(`${series}.csv`),
+          Row,
+        )(position).pipe(map((row) => ({ ...row, event: { ...row.event, series } }))),
     )
+    return mergeByTime(files, (e) => e.timestamp)(undefined).pipe(map(({ event }) => event))
+  }
 
   it('swarm', async () => {
     const found = await times(

@@ -1,0 +1,131 @@
+import type { Subscriber } from 'rxjs'
+import { reject, show, type Handler } from '../engine/errors.js'
+import type { FilePosition } from './file-position.js'
+import { guarded } from './guarded.js'
+import { rejectInput } from './invalid.js'
+import type { Positioned } from './positioned.js'
+import { ReadAhead, type Input } from './read-ahead.js'
+
+/** What `mergeByTime` does with an event that it can't place. */
+export interface MergeOptions<E> {
+  /** Takes an event that is older than one already emitted. Without it, that ends the stream. */
+  readonly onLate?: Handler<E>
+  /** Takes an event whose time is not a finite number. Without it, that ends the stream. */
+  readonly onInvalid?: Handler<E>
+}
+
+/** How far a merge has come. Plain data, to be stored and handed back as it is. */
+export interface MergePosition {
+  readonly time: number
+  /** The position of each source, or `null` for one that has given nothing yet. */
+  readonly sources: readonly unknown[]
+}
+
+/** The next event of a source. */
+interface Head<E> extends Positioned<E, unknown> {
+  readonly time: number
+  readonly source: number
+}
+
+/** Resuming a file costs about as much as reading a hundred rows. */
+const LEAST_BATCH = 256
+const ALL_BATCHES = 16_384
+
+/** One subscription to a merge. It emits the oldest head whenever every unfinished source has one. */
+export class Merge<E, R> {
+  readonly #sources: ReadAhead<E>[]
+  /** Newest first, so that the next to go is the last. */
+  readonly #heads: Head<E>[] = []
+  /** The unfinished sources that have no head. */
+  readonly #awaited: number[]
+  readonly #positions: unknown[]
+  #time: number
+  #isDraining = false
+
+  constructor(
+    inputs: readonly Input<E>[],
+    private readonly settings: MergeOptions<E> & { timeOf: (event: E) => number | Date },
+    start: MergePosition | undefined,
+    private readonly subscriber: Subscriber<R>,
+    private readonly project: (event: E, time: number, positions: readonly unknown[]) => R,
+  ) {
+    this.#time = start?.time ?? -Infinity
+    this.#positions = inputs.map((_, source) => start?.sources[source] ?? null)
+    this.#awaited = inputs.map((_, source) => source).reverse()
+    const batch = Math.max(LEAST_BATCH, Math.floor(ALL_BATCHES / inputs.length))
+    const drain = guarded(subscriber, () => this.#drain())
+    this.#sources = inputs.map(
+      (input, source) =>
+        new ReadAhead(input, this.#positions[source] ?? undefined, batch, subscriber, drain),
+    )
+  }
+
+  start(): void {
+    for (const source of this.#sources) if (!this.subscriber.closed) source.fill()
+  }
+
+  #drain(): void {
+    if (this.#isDraining) return
+    this.#isDraining = true
+    while (!this.subscriber.closed && this.#gatherHeads()) {
+      const head = this.#heads.pop()
+      if (!head) return this.subscriber.complete()
+      this.#time = head.time
+      this.#positions[head.source] = head.position
+      this.#awaited.push(head.source)
+      this.subscriber.next(this.project(head.event, head.time, this.#positions))
+    }
+    this.#isDraining = false
+  }
+
+  /** Returns whether every unfinished source has a head. */
+  #gatherHeads(): boolean {
+    const awaited = this.#awaited
+    while (awaited.length > 0 && !this.subscriber.closed) {
+      const source = awaited.at(-1)!
+      const next = this.#sources[source]!.take()
+      if (next === 'waiting') return false
+      if (next === 'done' || this.#admit(next, source)) awaited.pop()
+    }
+    return !this.subscriber.closed
+  }
+
+  #admit({ event, position }: Positioned<E, unknown>, source: number): boolean {
+    const { timeOf, onLate, onInvalid } = this.settings
+    const given = timeOf(event)
+    const time = given instanceof Date ? +given : given
+    if (Number.isFinite(time) && time >= this.#time) {
+      this.#insert({ event, position, time, source })
+      return true
+    }
+    // A restart must not report the event again.
+    this.#positions[source] = position
+    const where = `mergeByTime: ${placeOf(position, source)}`
+    if (Number.isFinite(time)) {
+      const advice = onLate
+        ? ''
+        : ' Sort that source oldest first, or pass onLate to skip such events.'
+      const why = `${where} is out of order: it is ${this.#time - time} ms older than an event before it.`
+      reject(onLate, 'late', why + advice, event)
+    } else
+      rejectInput(onInvalid, `${where} has the time ${show(given)}, not a number of ms.`, event)
+    return false
+  }
+
+  #insert(head: Head<E>): void {
+    const heads = this.#heads
+    let [low, high] = [0, heads.length]
+    while (low < high) {
+      const middle = (low + high) >> 1
+      const other = heads[middle]!
+      if ((other.time - head.time || other.source - head.source) > 0) low = middle + 1
+      else high = middle
+    }
+    heads.splice(low, 0, head)
+  }
+}
+
+function placeOf(position: unknown, source: number): string {
+  const { file, line } = Object(position) as Partial<FilePosition>
+  return file && line ? `${file}, line ${line},` : `an event of sources[${source}]`
+}
