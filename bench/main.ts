@@ -1,6 +1,7 @@
 // Usage: npm run bench [-- SECTION…]
 import { cpus } from 'node:os'
 import { operators, scans } from './costs.js'
+import { files } from './files.js'
 import { latency } from './latency.js'
 import { saving } from './saving.js'
 import { backlog, longRun, outOfOrder, windows } from './scaling.js'
@@ -19,6 +20,7 @@ const sections = new Map(
     scans,
     signals,
     saving,
+    files,
   }),
 )
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...sections.keys()]
@@ -29,4 +31,4 @@ if (unknown !== undefined) {
 }
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`)
-for (const name of names) sections.get(name)!()
+for (const name of names) await sections.get(name)!()
