@@ -35,7 +35,10 @@ export function through<Parent extends Scope | undefined = Scope | undefined>(
   emit: Outlet<Parent>['emit'],
   settle: Outlet<Parent>['settle'] = port.out.settle,
 ): Port {
-  return { ...port, out: { emit, settle } as Outlet }
+  // A spread would give each port a hidden class of its own, which slows all code that reads one.
+  const { present, agenda, budget, trace, onSetAside, onChange } = port
+  const out = { emit, settle } as Outlet
+  return { present, out, agenda, budget, trace, onSetAside, onChange }
 }
 
 /** Emits a match from an instance of a pattern; `fields` are the pattern's own, such as `value`. */

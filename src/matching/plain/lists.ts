@@ -70,6 +70,7 @@ export class Lists {
   /** For each operand, how long its events last. Only those that can begin a match expire. */
   readonly #lifetimes: (number | undefined)[]
   readonly #rank: number
+  readonly #names: string[]
 
   constructor(port: Port, pattern: CompiledPattern, onExpiry?: (state: State) => void) {
     const { ms, inclusive } = pattern.within
@@ -82,6 +83,7 @@ export class Lists {
     this.#lifetimes = pattern.parts.map(({ stage }) =>
       stage.leading && ms < Infinity ? ms : undefined,
     )
+    this.#names = pattern.parts.map(({ name }) => name)
     this.#rank = this.#expiries.rank(inclusive)
   }
 
@@ -158,12 +160,16 @@ export class Lists {
     event: unknown,
     time: number,
   ): void {
-    const { parts } = this.#pattern
+    const names = this.#names
     const events: Record<string, unknown> = {}
     let start = time
-    for (let index = 0; index < parts.length; index++) {
+    for (let index = 0; index < names.length; index++) {
       const held = bound[offset + index]
-      events[parts[index]!.name] = held === undefined ? event : held.data
+      const value = held === undefined ? event : held.data
+      // V8 is quick at a store that always meets the same name, so the first steps each have their own.
+      if (index === 0) events[names[0]!] = value
+      else if (index === 1) events[names[1]!] = value
+      else events[names[index]!] = value
       if (held !== undefined && held.time < start) start = held.time
     }
     report(this.#port, state, events, start, time)
