@@ -9,7 +9,7 @@ interface Loop {
   readonly end?: () => void
 }
 
-function loop(start: (emit: (match: unknown) => void) => Loop): Rule {
+export function loop(start: (emit: (match: unknown) => void) => Loop): Rule {
   return (source) =>
     new Observable((subscriber) => {
       const { next, end } = start((match) => subscriber.next(match))

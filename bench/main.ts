@@ -3,6 +3,7 @@ import { cpus } from 'node:os'
 import { operators, scans } from './costs.js'
 import { files } from './files.js'
 import { latency } from './latency.js'
+import { rowPatterns } from './row-patterns.js'
 import { saving } from './saving.js'
 import { backlog, longRun, outOfOrder, windows } from './scaling.js'
 import { signals } from './signals.js'
@@ -18,6 +19,7 @@ const sections = new Map(
     latency,
     operators,
     scans,
+    rowPatterns,
     signals,
     saving,
     files,

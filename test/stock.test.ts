@@ -48,6 +48,8 @@ const TABLE: Record<string, Row | Row[]> = {
         { within: 6 },
       ),
   ],
+  matchRecognize: (spy) =>
+    cep.matchRecognize({ pattern: 'a+ b*', define: { a: spy(isA), b: spy(isB) }, within: 6 }),
   conjunction: (spy) =>
     cep.conjunction({ a: spy(isA), b: 'b' }, { within: 6, where: spy(() => true) }),
   absence: [

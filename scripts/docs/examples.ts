@@ -31,6 +31,7 @@ import {
   latestByKey,
   limits,
   lineage,
+  matchRecognize,
   maxMatches,
   mergeByTime,
   monitor,
@@ -108,6 +109,8 @@ const emptyStore: CheckpointStore = { name: 'memory', load: () => undefined, sav
 export const examples: Readonly<Record<string, () => Drawn>> = {
   sequence: () => letters(sequence({ a: 'a', b: 'b' }, { within: 5 }), '-a-a-b-b--a-----b-|'),
   conjunction: () => letters(conjunction({ a: 'a', b: 'b' }, { within: 5 }), '-b-a--a-----b-a-|'),
+  matchRecognize: () =>
+    letters(matchRecognize({ pattern: 'a b+', define: { a: 'a', b: 'b' } }), '-a-b-b-c-a-c-a-b-|'),
   absence: () => letters(absence({ after: 'a', missing: 'b', within: 5 }), '-a--b---a-------b-|'),
   threshold: () =>
     letters(

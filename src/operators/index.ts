@@ -18,6 +18,12 @@ export { trend, type TrendOptions } from './trend.js'
 export { conjunction, type ConjunctionOptions } from './conjunction.js'
 export { sequence, type SequenceOptions } from './sequence.js'
 export type { SequenceBuilder } from './sequence-builder.js'
+export {
+  matchRecognize,
+  type MatchRecognizeOptions,
+  type RowContext,
+  type RowMatch,
+} from './match-recognize.js'
 export { only } from './only.js'
 export { activeAlarms, type ActiveAlarmsOptions } from './active-alarms.js'
 export { latest, type LatestOptions } from './latest.js'

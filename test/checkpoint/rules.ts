@@ -53,6 +53,16 @@ export const patterns: Record<string, Rule> = {
     ),
     consume('everything'),
   ),
+  matchRecognize: cep.matchRecognize({
+    pattern: '(a | up)+ end?',
+    define: {
+      a: 'a',
+      up: (e, { previous }) => e.value > (previous?.value ?? 0),
+      end: (e, { events }) => e.value > events.up.length,
+    },
+    skip: { last: 'up' },
+    within: 6,
+  }),
   absence: unanswered,
   'absence with where': cep.absence({
     after: 'a',

@@ -39,16 +39,19 @@ function written({ events, end, timedOut }: Output): string {
   return words.join(' ')
 }
 
-describe.each(['semantics.md', 'policies.md', 'coming-from.md'])('%s', (page) => {
-  const examples = examplesIn(page)
+describe.each(['semantics.md', 'policies.md', 'coming-from.md', 'row-patterns.md'])(
+  '%s',
+  (page) => {
+    const examples = examplesIn(page)
 
-  test('has examples', () => expect(examples.length).toBeGreaterThan(4))
+    test('has examples', () => expect(examples.length).toBeGreaterThan(4))
 
-  test.each(examples)('%s on %s', (code, input, matches) => {
-    const body = `return detect(${code.slice(1, -1)}, eventTime((e) => e.at, { atEnd: 'expire' }))`
-    const rule = compileFunction(body, Object.keys(cep))(...Object.values(cep)) as Rule<Output>
-    expect(outputs(rule, input.split(' ').map(toEvent)).map(written).join('; ') || 'none').toBe(
-      matches,
-    )
-  })
-})
+    test.each(examples)('%s on %s', (code, input, matches) => {
+      const body = `return detect(${code.slice(1, -1)}, eventTime((e) => e.at, { atEnd: 'expire' }))`
+      const rule = compileFunction(body, Object.keys(cep))(...Object.values(cep)) as Rule<Output>
+      expect(outputs(rule, input.split(' ').map(toEvent)).map(written).join('; ') || 'none').toBe(
+        matches,
+      )
+    })
+  },
+)

@@ -1,0 +1,142 @@
+/** Joins a recognizer to its run: the budget, one deadline for each key, and the saved form. */
+import { Deadlines } from '../engine/deadlines.js'
+import type { Machine } from '../engine/machine.js'
+import type { Port } from '../engine/port.js'
+import type { Timer } from '../engine/scheduler.js'
+import type { Scope } from '../engine/scope.js'
+import type { PatternSettings } from '../engine/settings.js'
+import type { Found } from './found.js'
+import { Narrator } from './narrator.js'
+import { type Recognition, Recognizer } from './recognizer.js'
+import { append, type Rows, rowsBetween, toRow } from './rows.js'
+
+interface State extends Rows, Scope {
+  /** Whether the event in `head` is kept for `previous`, and so counts as held. */
+  holdsPrevious: boolean
+  /** Comes no later than the end of `within` for the first row, or at once after a load. */
+  timer: Timer | undefined
+}
+
+type RowForm = [event: number, time: number, start: number, order: number]
+
+/** The attempt is not saved. The search makes it again from the rows. */
+type Saved = [previous: number | null, rows: RowForm[]]
+
+export function rowMachine(
+  port: Port,
+  { startOf }: PatternSettings,
+  recognition: Recognition,
+): Machine<State, Saved> {
+  const { budget, trace, out, present } = port
+  const { names, plainTests, entry, within } = recognition
+  const narrator = trace && new Narrator<State>(names, plainTests, trace)
+  const recognizer = new Recognizer<State>(recognition, { release, emit }, narrator)
+  const deadlines = new Deadlines<State>(port, 'deadline', (state, _at, _data, timer) => {
+    const first = state.head.next!
+    state.timer = undefined
+    if (timer.order === first.order) decide(state, first.time, first.event)
+    watch(state)
+  })
+  // After a load a condition may have changed, so that the held rows are a match by now.
+  const resumptions = new Deadlines<State>(port, 'upkeep', (state) => {
+    state.timer = undefined
+    decide(state, -Infinity, state.tail.event)
+    watch(state)
+  })
+
+  function release(state: State, count: number): void {
+    if (count > 0 && !state.holdsPrevious && recognizer.needsPrevious) {
+      state.holdsPrevious = true
+      count--
+    }
+    budget.release(state.unit, count)
+  }
+
+  /** Builds the match in one piece, which `report` can't do for a field of the pattern's own. */
+  function emit(state: State, { events, all, start, end }: Found): void {
+    const match = { events, start, end, time: end, detectedAt: present.now, all }
+    out.emit(state.parent, match, match)
+  }
+
+  function decide(state: State, cutoff: number, event: unknown): void {
+    if (!recognizer.decide(state, cutoff, budget.max.steps)) budget.overflow('steps', event)
+  }
+
+  /**
+   * Moving the timer whenever the first row changes would be costly, so it lags, and is set again when
+   * it comes too soon. Under `explain` it is moved, so that only real deadlines are shown.
+   */
+  function watch(state: State): void {
+    const { timer, head, tail } = state
+    if (timer !== undefined && head !== tail && (!trace || timer.order === head.next!.order)) return
+    const first = head.next
+    deadlines.cancel(timer)
+    state.timer =
+      first &&
+      deadlines.set(state, first.time + within.ms, within.inclusive, undefined, first.order)
+  }
+
+  /** Nothing may be matched across an event that found no room, but it is still the previous one. */
+  function breakAt(state: State, event: unknown): void {
+    decide(state, Infinity, state.head.next?.event)
+    state.head = state.tail = toRow(event, 0, 0, 0, entry)
+  }
+
+  function create(parent: Scope, previous?: unknown): State {
+    const head = toRow(previous, 0, 0, 0, entry)
+    return {
+      parent,
+      unit: parent.unit,
+      head,
+      tail: head,
+      last: undefined,
+      began: 0,
+      shortcuts: 0,
+      avoidsShortcuts: false,
+      lists: undefined,
+      holdsPrevious: false,
+      timer: undefined,
+    }
+  }
+
+  return {
+    reportsWhenEmpty: false,
+    create: (parent) => create(parent),
+    onEvent(state, event, time): void {
+      const start = startOf === undefined ? time : startOf(event)
+      if (budget.hold(state.unit, event)) {
+        append(state, toRow(event, time, start, deadlines.nextOrder(), entry))
+        decide(state, -Infinity, event)
+      } else breakAt(state, event)
+      if (within.ms < Infinity) watch(state)
+    },
+    close(state, reason): void {
+      if (reason === 'discard') recognizer.clear(state)
+      else decide(state, Infinity, state.head.next?.event)
+      watch(state)
+      if (state.holdsPrevious) budget.release(state.unit)
+      state.holdsPrevious = false
+    },
+    isIdle: (state) => state.head === state.tail && !state.holdsPrevious,
+    save: ({ head, tail, holdsPrevious }, writer) => [
+      holdsPrevious ? writer.keep(head.event) : null,
+      rowsBetween(head, tail).map((row) => [
+        writer.keep(row.event),
+        row.time,
+        row.start,
+        row.order,
+      ]),
+    ],
+    load(parent, [previous, rows], reader): State {
+      const state = create(parent, previous === null ? undefined : reader.take(previous))
+      state.holdsPrevious = previous !== null
+      for (const [event, time, start, order] of rows) {
+        append(state, toRow(reader.take(event), time, start, order, entry))
+      }
+      budget.restore(state.unit, rows.length + Number(state.holdsPrevious))
+      const first = state.head.next
+      state.timer = first && resumptions.set(state, present.now, false, undefined, first.order)
+      return state
+    },
+  }
+}

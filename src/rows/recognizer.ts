@@ -1,0 +1,100 @@
+/** Decides a key's rows from the earliest on: each begins a match, lies in one, or is let go. */
+import type { Span } from '../engine/duration.js'
+import type { Test } from '../engine/operand.js'
+import type { Step } from './automaton.js'
+import { Conditions } from './conditions.js'
+import { finder, type Found, lastUsed, type Skip } from './found.js'
+import type { Narrator } from './narrator.js'
+import { dropThrough, type Row, type Rows, rowsBetween } from './rows.js'
+import { Search } from './search.js'
+
+/** The options of `matchRecognize`, checked. `tests` has an entry for each of `names`. */
+export interface Recognition {
+  readonly names: readonly string[]
+  readonly entry: Step
+  readonly tests: readonly (Test | undefined)[]
+  /** The same without the user's functions, which may be asked only where the pattern awaits them. */
+  readonly plainTests: readonly (Test | undefined)[]
+  /** Whether a condition is written so that it can be expected to read `previous`. */
+  readonly takesPrevious: boolean
+  readonly skip: Skip
+  readonly within: Span
+}
+
+export interface Listener<State> {
+  /** So many rows are no longer held. */
+  release(this: void, state: State, count: number): void
+  emit(this: void, state: State, found: Found): void
+}
+
+export class Recognizer<State extends Rows> {
+  readonly #recognition: Recognition
+  readonly #listener: Listener<State>
+  readonly #narrator: Narrator<State> | undefined
+  readonly #conditions: Conditions
+  readonly #search: Search
+  readonly #toFound: (head: Row, last: Row) => Found
+
+  constructor(
+    recognition: Recognition,
+    listener: Listener<State>,
+    narrator: Narrator<State> | undefined,
+  ) {
+    this.#recognition = recognition
+    this.#listener = listener
+    this.#narrator = narrator
+    this.#conditions = new Conditions(
+      recognition.names,
+      recognition.tests,
+      recognition.takesPrevious,
+    )
+    this.#search = new Search(recognition.entry, recognition.within, this.#conditions)
+    this.#toFound = finder(recognition.names)
+    if (narrator) this.#search.onFit = (rows, row) => narrator.fitted(rows as State, row)
+  }
+
+  /** Whether a key must keep its last event even when it holds no rows. */
+  get needsPrevious(): boolean {
+    return this.#conditions.needsPrevious
+  }
+
+  /**
+   * Decides all that can be decided, given that no more events will come for matches that begin at
+   * or before `cutoff`. If that takes more than `steps`, it lets every row go and returns false.
+   */
+  decide(state: State, cutoff: number, steps: number): boolean {
+    const { skip, within } = this.#recognition
+    this.#search.stepsLeft = steps
+    while (state.head !== state.tail) {
+      const verdict = this.#search.run(state, cutoff)
+      if (verdict === 'undecided') break
+      if (verdict === 'exhausted') {
+        this.clear(state)
+        return false
+      }
+      const { head, last } = state
+      if (last === head) {
+        const first = head.next!
+        const at = verdict === 'expired' ? first.time + within.ms : undefined
+        this.#narrator?.dropped(state, first, at)
+        this.#dropThrough(state, first)
+      } else {
+        const found = this.#toFound(head, last!)
+        const used = lastUsed(skip, head, last!)
+        this.#narrator?.consumed(state, rowsBetween(head, used))
+        this.#dropThrough(state, used)
+        this.#listener.emit(state, found)
+      }
+    }
+    return true
+  }
+
+  /** Lets every row go undecided. */
+  clear(state: State): void {
+    this.#dropThrough(state, state.tail)
+  }
+
+  #dropThrough(state: State, row: Row): void {
+    this.#listener.release(state, dropThrough(state, row))
+  }
+}

@@ -1,0 +1,124 @@
+/**
+ * What a row pattern holds for one key or window: a list of its undecided events, and one attempt to
+ * match them. An attempt binds a row at most once, so each row has room for its binding, and binding
+ * allocates nothing.
+ */
+import type { Step } from './automaton.js'
+
+export interface Row {
+  readonly event: unknown
+  readonly time: number
+  /** When the event began, which is before its time if it is an interval. */
+  readonly start: number
+  /** The place among ties of the deadline of a match that begins here. */
+  readonly order: number
+  next: Row | undefined
+
+  /** The step that it is bound to. This and the next five hold only while it is in the attempt. */
+  step: Step
+  /** The row bound before it. That is the one before it in the list, except after a shortcut. */
+  before: Row | undefined
+  /** Where the attempt goes on from, if not from this row and its step. */
+  shortcut: Waiting | undefined
+  /** How many of the steps that may follow have been tried. */
+  tried: number
+  /** A bit for each name whose list a condition read, here or further on. Names 32 apart share one. */
+  reads: number
+  /** What was still waiting, further on, when `within` ran out. */
+  waiting: Waiting | undefined
+
+  /** By step, what came of binding this row to it. */
+  outcomes: (Outcome | undefined)[] | undefined
+  /** By name, the latest list that ended in this row. */
+  lists: (ListId | undefined)[] | undefined
+}
+
+/** Steps that waited for the row after `after`, most preferred first. */
+export interface Waiting {
+  readonly after: Row
+  readonly steps: readonly Step[]
+}
+
+/** A binding that was searched to the end and led to no match. */
+export interface Outcome {
+  readonly reads: number
+  /** The ids that the lists in `reads` had before it. It holds for attempts with the same lists. */
+  readonly lists: readonly number[]
+  readonly waiting: Waiting | undefined
+}
+
+/** Equal ids stand for equal lists of rows, and 0 for the empty list. */
+export interface ListId {
+  readonly id: number
+  /** The id of the same list without its last row. */
+  readonly before: number
+}
+
+/** The events that the attempt has bound to each name, up to the row `last`. */
+export interface Lists {
+  last: Row
+  readonly events: unknown[][]
+  /** For each list, the id that it had after each of its events. */
+  readonly ids: number[][]
+}
+
+export interface Rows {
+  /** The row before the undecided ones. It has the previous event, and is the root of the attempt. */
+  head: Row
+  tail: Row
+  /** The last row that the attempt has bound; undefined if none has begun. */
+  last: Row | undefined
+  /** The time of the attempt's first row. */
+  began: number
+  /** How many of the attempt's rows have a shortcut. */
+  shortcuts: number
+  /** Set once the attempt has needed the rows that a shortcut passed over. */
+  avoidsShortcuts: boolean
+  /** Made only if a condition reads them. */
+  lists: Lists | undefined
+}
+
+/** `step` is a placeholder until the row is bound. */
+export function toRow(event: unknown, time: number, start: number, order: number, step: Step): Row {
+  return {
+    event,
+    time,
+    start,
+    order,
+    next: undefined,
+    step,
+    before: undefined,
+    shortcut: undefined,
+    tried: 0,
+    reads: 0,
+    waiting: undefined,
+    outcomes: undefined,
+    lists: undefined,
+  }
+}
+
+export function append(rows: Rows, row: Row): void {
+  rows.tail = rows.tail.next = row
+}
+
+/** The rows after `head`, up to `last`. */
+export function rowsBetween(head: Row, last: Row): Row[] {
+  const rows: Row[] = []
+  for (let row = head; row !== last;) rows.push((row = row.next!))
+  return rows
+}
+
+/** Makes `head` the row before the undecided ones, with no attempt begun. Returns how many it drops. */
+export function dropThrough(rows: Rows, head: Row): number {
+  let count = 0
+  for (let row = rows.head; row !== head; count++) {
+    const next = row.next!
+    // A dead row in the collector's old generation would otherwise keep every later row alive.
+    row.next = row.before = row.shortcut = row.waiting = row.outcomes = undefined
+    row = next
+  }
+  rows.head = head
+  head.before = rows.last = rows.lists = undefined
+  rows.avoidsShortcuts = false
+  return count
+}

@@ -1,0 +1,157 @@
+/**
+ * Finds the preferred match that begins at a key's first row. It is a depth-first search in order of
+ * preference, which pauses when it needs an event that has yet to come. So the first match that it
+ * reaches is one that nothing can beat, and what is less preferred costs nothing until it is needed.
+ *
+ * A binding that led to no match leaves its outcome on its row. Any other attempt that makes the same
+ * binding, from this start or a later one, takes that outcome over, unless a condition on the way read
+ * a list in which the two differ. So each row is searched once for each step.
+ *
+ * What failed only because `within` ran out may still succeed for a later start. Its outcome lists the
+ * steps that were waiting, and the later attempt takes a shortcut to them. If it then matches, or a
+ * condition reads a list, the rows that were passed over are needed, and it starts again without.
+ */
+import { isOver, type Span } from '../engine/duration.js'
+import type { Step } from './automaton.js'
+import type { Conditions } from './conditions.js'
+import type { Outcome, Row, Rows, Waiting } from './rows.js'
+
+/** After `'matched'`, the match is the rows that the attempt has bound. It may be empty. */
+export type Verdict = 'matched' | 'undecided' | 'failed' | 'expired' | 'exhausted'
+
+const FAILED: Outcome = { reads: 0, lists: [], waiting: undefined }
+
+/** Room for the outcomes of a small pattern. An array grown from empty would take twice as much. */
+const OUTCOMES = 8
+
+export class Search {
+  /** How many more bindings may fail in a way that depends on a list. Only those can multiply. */
+  stepsLeft = 0
+  /** Told of each row that passes a condition, once it is bound. */
+  onFit: ((rows: Rows, row: Row) => void) | undefined
+  readonly #entry: Step
+  readonly #within: Span
+  readonly #conditions: Conditions
+
+  constructor(entry: Step, within: Span, conditions: Conditions) {
+    this.#entry = entry
+    this.#within = within
+    this.#conditions = conditions
+  }
+
+  /** Carries the attempt on. No more events will come for it if it began at or before `cutoff`. */
+  run(rows: Rows, cutoff: number): Verdict {
+    if (rows.last === undefined) this.#begin(rows)
+    const { began } = rows
+    for (;;) {
+      const last = rows.last!
+      const { shortcut } = last
+      const { choices } = last.step
+      const previous = shortcut === undefined ? last : shortcut.after
+      const steps = shortcut === undefined ? choices.steps : shortcut.steps
+      if (last.tried < steps.length) {
+        const row = previous.next
+        if (row === undefined && began > cutoff) return 'undecided'
+        if (this.#isInReach(row, began)) {
+          this.#try(rows, previous, steps[last.tried++]!, cutoff)
+          continue
+        }
+        // After a close, no later start will get more rows than this one.
+        if (row || cutoff < Infinity) last.waiting = shortcut ?? { after: previous, steps }
+      }
+      if (shortcut === undefined && choices.canEnd) {
+        if (rows.shortcuts === 0) return 'matched'
+        this.#beginWithoutShortcuts(rows)
+      } else if (last === rows.head) return last.waiting ? 'expired' : 'failed'
+      else if (last.reads !== 0 && --this.stepsLeft < 0) return 'exhausted'
+      else this.#backtrack(rows, last)
+    }
+  }
+
+  #begin(rows: Rows): void {
+    rows.began = rows.head.next!.time
+    rows.shortcuts = 0
+    rows.last = rows.lists = undefined
+    bind(rows, rows.head, this.#entry, 0, undefined)
+  }
+
+  #beginWithoutShortcuts(rows: Rows): void {
+    rows.avoidsShortcuts = true
+    this.#begin(rows)
+  }
+
+  /** A held row can be too late only after a load under a shorter `within`. */
+  #isInReach(row: Row | undefined, began: number): boolean {
+    return row !== undefined && !isOver(this.#within, began, row.time)
+  }
+
+  /** Binds the row after `previous` to the step, if it fits and is not known to lead nowhere. */
+  #try(rows: Rows, previous: Row, step: Step, cutoff: number): void {
+    const row = previous.next!
+    const outcome = row.outcomes?.[step.id]
+    if (outcome !== undefined && this.#applies(outcome, rows, cutoff)) {
+      if (outcome.waiting) bind(rows, row, step, outcome.reads, outcome.waiting)
+      else rows.last!.reads |= outcome.reads
+      return
+    }
+    const fits = this.#conditions.fits(step.name, previous, rows)
+    const { reads } = this.#conditions
+    if (reads !== 0 && rows.shortcuts > 0) this.#beginWithoutShortcuts(rows)
+    else if (!fits) rows.last!.reads |= reads
+    else {
+      bind(rows, row, step, reads, undefined)
+      this.onFit?.(rows, row)
+    }
+  }
+
+  #applies({ waiting, reads, lists }: Outcome, rows: Rows, cutoff: number): boolean {
+    if (waiting && rows.avoidsShortcuts) {
+      // A shortcut to a row that this attempt will never get leads to no match and no condition.
+      const { began } = rows
+      const { next } = waiting.after
+      if (next ? this.#isInReach(next, began) : began > cutoff) return false
+    }
+    if (reads === 0) return true
+    if (rows.shortcuts > 0) return false
+    return this.#conditions.idsOf(reads, rows).every((id, index) => id === lists[index])
+  }
+
+  #backtrack(rows: Rows, row: Row): void {
+    const { step, reads, waiting } = row
+    const before = (rows.last = row.before!)
+    this.#conditions.unbind(rows, row)
+    if (row.shortcut) rows.shortcuts--
+    before.reads |= reads
+    if (waiting) before.waiting = join(before.waiting, waiting)
+    // No other attempt will come to the first row.
+    if (before === rows.head) return
+    const lists = reads === 0 ? FAILED.lists : this.#conditions.idsOf(reads, rows)
+    row.outcomes ??= new Array<Outcome | undefined>(OUTCOMES)
+    row.outcomes[step.id] = reads === 0 && !waiting ? FAILED : { reads, lists, waiting }
+  }
+}
+
+function bind(
+  rows: Rows,
+  row: Row,
+  step: Step,
+  reads: number,
+  shortcut: Waiting | undefined,
+): void {
+  row.step = step
+  row.before = rows.last
+  row.shortcut = shortcut
+  row.tried = 0
+  row.reads = reads
+  row.waiting = undefined
+  rows.last = row
+  if (shortcut !== undefined) rows.shortcuts++
+}
+
+/** Both wait for the same row, the first that the attempt could not reach. */
+function join(preferred: Waiting | undefined, other: Waiting): Waiting {
+  if (!preferred) return other
+  let { steps } = preferred
+  for (const step of other.steps) if (!steps.includes(step)) steps = [...steps, step]
+  return steps === preferred.steps ? preferred : { after: other.after, steps }
+}
