@@ -1,5 +1,6 @@
 import type { Observable } from 'rxjs'
 import { refuse } from '../engine/errors.js'
+import { shared } from '../engine/shared.js'
 
 /** What a log notes beside events, so that reading it again has the same effect. */
 export type Mark =
@@ -54,20 +55,20 @@ export interface Log {
 }
 
 /** Whether a checkpoint is subscribing to a resumable source that is no log. */
-let isResuming = false
+const stack = /* @__PURE__ */ shared('resuming', { isResuming: false })
 
 export function whileResuming<T>(subscribe: () => T): T {
-  const outer = isResuming
-  isResuming = true
+  const outer = stack.isResuming
+  stack.isResuming = true
   try {
     return subscribe()
   } finally {
-    isResuming = outer
+    stack.isResuming = outer
   }
 }
 
 /** A log inside another source would be read without its times, and never be trimmed. */
 export function refuseIfWrapped(): void {
-  if (!isResuming) return
+  if (!stack.isResuming) return
   refuse('A spool must be passed directly to resume. Filter, map or merge the source inside it.')
 }

@@ -2,7 +2,7 @@ import type { OperatorFunction } from 'rxjs'
 import { type Span, type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse, show } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import { type Fitting, type Operand, shapeOf, toTest } from '../engine/operand.js'
+import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../engine/operand.js'
 import { pattern } from '../engine/operator.js'
 import { checkOptions } from '../engine/options.js'
 import { type Input, latestMachine } from './latest/machine.js'
@@ -24,7 +24,10 @@ export interface LatestOptions<Name extends PropertyKey> {
  * after the one before it has gone stale. Nothing more is emitted at completion. Holds one event for
  * each operand, and keeps its key until all are stale, or until `expireAfter`.
  */
-export function latest<E, const Operands extends Record<string, Operand<E>>>(
+export function latest<
+  E,
+  const Operands extends Record<string, Operand<E>> & Possible<E, Operands[keyof Operands]>,
+>(
   operands: Operands,
   options?: LatestOptions<NoInfer<keyof Operands>>,
 ): OperatorFunction<

@@ -9,7 +9,7 @@ export interface FileRows<E> {
   canResume(): boolean
 }
 
-const ROWS = Symbol('rows')
+const ROWS = Symbol.for('rxjs-cep.rows')
 
 export function withRows<E>(events: Observable<E>, rows: FileRows<E>): Observable<E> {
   return Object.assign(events, { [ROWS]: rows })

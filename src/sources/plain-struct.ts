@@ -5,7 +5,7 @@ import type { CsvLayout } from './csv-header.js'
  * Under this key, the number and time codecs offer a test for a codec that is no more than `t.type` of
  * its fields. They import io-ts anyway, and the readers of files must not.
  */
-export const IS_PLAIN_STRUCT: unique symbol = Symbol('isPlainStruct')
+export const IS_PLAIN_STRUCT: unique symbol = Symbol.for('rxjs-cep.isPlainStruct')
 
 /** Gives the event in a row, or nothing if the row needs the whole codec. */
 export type Shortcut<A> = (cells: readonly string[]) => A | undefined

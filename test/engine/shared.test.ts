@@ -106,7 +106,7 @@ test('a CepError is an instance of either class, and nothing else is', () => {
     override readonly name = 'Special'
   }
   const error = new theirs.CepError('late', 'Too late.')
-  const values = [error, new Special('late', ''), new Error(), { ...error }, null]
+  const values = [error, new Special('late', ''), new Error(), { name: 'CepError' }, null]
   expect(values.map((value) => value instanceof ours.CepError)).toEqual([
     true,
     true,

@@ -20,6 +20,18 @@ export const patterns = [
   rule(cep.absence({ after: 'reading', missing: 'service', within: 5 })),
   rule(cep.threshold({ of: 'reading', aggregate: 'avg', value: (e) => e.value, above: 1 })),
   rule(cep.sustained({ of: 'reading', value: (e) => e.value, above: 1, for: 5 })),
+  rule(cep.sustained({ when: 'reading', for: 5, emit: 'lifecycle' })),
+  rule(cep.absence({ after: 'reading', missing: 'service', within: 5, emit: 'lifecycle' })),
+  rule(cep.latest({ a: 'reading', b: 'service' })),
+  rule(
+    cep.rolling({
+      of: 'reading',
+      over: 5,
+      stats: { slow: { aggregate: 'p95', value: (e) => e.value } },
+    }),
+  ),
+  rule(cep.matchRecognize({ pattern: 'a+ b', define: { a: 'reading' } })),
+  rule(cep.network((n) => n.rule('quiet', 'source', cep.silence({ for: 5 })))),
   rule(cep.silence({ for: 5 })),
   rule(cep.trend({ of: 'reading', value: (e) => e.value, direction: 'rising', length: 3 })),
   rule(cep.always({ when: 'reading' })),

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { CepError, show } from '../../../engine/errors.js'
+import { shared } from '../../../engine/shared.js'
 
 type Value = string | number | null
 
@@ -45,7 +46,7 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
 type Role = 'rule' | 'spool'
 
 /** The roles that hold each name of a database. Store objects of the same name share them. */
-const claims = new WeakMap<SqliteDatabase, Map<string, Set<Role>>>()
+const claims = shared('claims', new WeakMap<SqliteDatabase, Map<string, Set<Role>>>())
 
 /** One named store's use of a database. Nothing is touched until it is first needed. */
 export class Connection {
