@@ -13,31 +13,31 @@ const TURNS: { [Role in DeadlineRole]?: number } = { result: 0, derived: 2, 'rel
 
 /** A machine's way to set deadlines of one kind. Make it while compiling. */
 export class Deadlines<State extends Scope, Data = undefined> implements TimerOwner {
-  readonly #scheduler: Scheduler
-  readonly #rank: number
-  readonly #trace: Port['trace']
-  readonly #settle: Port['out']['settle']
-  readonly #onDeadline: (state: Scope, at: number, data: unknown, timer: Timer) => void
+  private readonly scheduler: Scheduler
+  private readonly baseRank: number
+  private readonly trace: Port['trace']
+  private readonly settle: Port['out']['settle']
+  private readonly onDeadline: (state: Scope, at: number, data: unknown, timer: Timer) => void
 
   constructor(
     { agenda, trace, out }: Port,
     readonly role: DeadlineRole,
     onDeadline: (state: State, at: number, data: Data, timer: Timer<Data>) => void,
   ) {
-    this.#scheduler = agenda.scheduler
-    this.#rank = agenda.stage * 3 + (TURNS[role] ?? 1)
-    this.#trace = role === 'deadline' ? trace : undefined
-    this.#settle = out.settle
-    this.#onDeadline = onDeadline as (state: Scope, at: number, data: unknown) => void
+    this.scheduler = agenda.scheduler
+    this.baseRank = agenda.stage * 3 + (TURNS[role] ?? 1)
+    this.trace = role === 'deadline' ? trace : undefined
+    this.settle = out.settle
+    this.onDeadline = onDeadline as (state: Scope, at: number, data: unknown) => void
   }
 
   /** Takes the next place among ties, for a deadline that is set now or later. */
   nextOrder(): number {
-    return this.#scheduler.order++
+    return this.scheduler.order++
   }
 
   rank(inclusive: boolean): number {
-    return inclusive ? this.#rank + INCLUSIVE_RANK : this.#rank
+    return inclusive ? this.baseRank + INCLUSIVE_RANK : this.baseRank
   }
 
   /** Sets a deadline. One at `Infinity` never comes, and costs nothing. */
@@ -57,22 +57,22 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
 
   /** Sets a deadline whose record the machine has built itself. */
   schedule(timer: Timer<Data>): void {
-    this.#scheduler.schedule(timer)
-    this.#trace?.(timer.state, { kind: 'deadline-set', at: timer.at })
+    this.scheduler.schedule(timer)
+    this.trace?.(timer.state, { kind: 'deadline-set', at: timer.at })
   }
 
   /** Does nothing to a deadline that is already met or cancelled. */
   cancel(timer: Timer | undefined): void {
     if (timer?.state === undefined) return
-    this.#trace?.(timer.state, { kind: 'deadline-cancelled', at: timer.at })
-    this.#scheduler.unschedule(timer)
+    this.trace?.(timer.state, { kind: 'deadline-cancelled', at: timer.at })
+    this.scheduler.unschedule(timer)
   }
 
   /** For the scheduler alone. */
   meet(state: Scope, timer: Timer): void {
-    this.#trace?.(state, { kind: 'deadline-met', at: timer.at })
-    this.#onDeadline(state, timer.at, timer.data, timer)
-    this.#settle(state.parent)
+    this.trace?.(state, { kind: 'deadline-met', at: timer.at })
+    this.onDeadline(state, timer.at, timer.data, timer)
+    this.settle(state.parent)
   }
 }
 

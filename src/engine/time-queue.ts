@@ -17,50 +17,50 @@ function precedes(a: Timed, b: Timed): boolean {
  */
 export class TimeQueue<T extends Timed> {
   size = 0
-  #first: T | undefined
-  #last: T | undefined
-  #heap: T[] = []
+  private first: T | undefined
+  private last: T | undefined
+  private heap: T[] = []
 
   push(item: T): void {
     this.size++
-    const last = this.#last
-    if (last === undefined) this.#first = this.#last = item
-    else if (precedes(last, item)) this.#last = last.later = item
-    else this.#siftUp(item)
+    const last = this.last
+    if (last === undefined) this.first = this.last = item
+    else if (precedes(last, item)) this.last = last.later = item
+    else this.siftUp(item)
   }
 
   peek(): T | undefined {
-    const listed = this.#first
-    if (this.#heap.length === 0) return listed
-    const top = this.#heap[0]!
+    const listed = this.first
+    if (this.heap.length === 0) return listed
+    const top = this.heap[0]!
     return listed !== undefined && precedes(listed, top) ? listed : top
   }
 
   /** Removes `first`, which `peek` just gave. */
   shift(first: T): void {
     this.size--
-    if (first !== this.#first) return this.#siftDown(this.#heap.pop()!)
-    if ((this.#first = first.later) === undefined) this.#last = undefined
+    if (first !== this.first) return this.siftDown(this.heap.pop()!)
+    if ((this.first = first.later) === undefined) this.last = undefined
     first.later = undefined
   }
 
   /** Every item, in no particular order. */
   items(): T[] {
     const items = []
-    for (let item = this.#first; item; item = item.later) items.push(item)
-    return items.concat(this.#heap)
+    for (let item = this.first; item; item = item.later) items.push(item)
+    return items.concat(this.heap)
   }
 
   reset(items: readonly T[]): void {
     this.size = 0
-    this.#first = this.#last = undefined
-    this.#heap = []
+    this.first = this.last = undefined
+    this.heap = []
     for (const item of items) item.later = undefined
     for (const item of items) this.push(item)
   }
 
-  #siftUp(item: T): void {
-    const heap = this.#heap
+  private siftUp(item: T): void {
+    const heap = this.heap
     let index = heap.length
     for (
       let parent;
@@ -73,8 +73,8 @@ export class TimeQueue<T extends Timed> {
   }
 
   /** Puts `item` in the place of the top of the heap. */
-  #siftDown(item: T): void {
-    const heap = this.#heap
+  private siftDown(item: T): void {
+    const heap = this.heap
     let index = 0
     for (let child = 1; child < heap.length; child = 2 * index + 1) {
       if (child + 1 < heap.length && precedes(heap[child + 1]!, heap[child]!)) child++

@@ -3,14 +3,30 @@ import { isOver } from '../../engine/duration.js'
 import { fits } from '../../engine/operand.js'
 import type { Part } from '../plan.js'
 import { FIRST_SWEEP } from '../queue.js'
-import { all, type Held, Lists, type PlainMachine, type State } from './lists.js'
+import {
+  all,
+  type Held as Listed,
+  Lists,
+  type PlainMachine,
+  setEvent,
+  type State as Listing,
+} from './lists.js'
+import { nearest } from './nearest.js'
+
+/** Here `successor` is only a cache, and may have been removed. */
+interface Held extends Listed<Held> {}
+type State = Listing<Held>
 
 // What a partial match leads to: nothing ever, nothing yet, or a match.
 const DEAD = 0
 const WAITING = 1
 const MATCHED = 2
 
-export const chain: PlainMachine = (port, { consume }, pattern) => {
+export const chain: PlainMachine = (port, settings, pattern) =>
+  nearest(port, settings, pattern) ?? anyGaps(port, settings, pattern)
+
+/** Each step has a list of its events, and a round chooses among them. */
+const anyGaps: PlainMachine = (port, { consume }, pattern) => {
   const { parts, guards, negations, within, canEndEarly } = pattern
   const final = parts.length - 1
   // A list is walked from its newest end only where that end is in reach.
@@ -25,7 +41,11 @@ export const chain: PlainMachine = (port, { consume }, pattern) => {
 
   const { budget } = port
   const maxSteps = budget.max.steps
-  const lists = new Lists(port, pattern, prune)
+  const lists: Lists<Held> = new Lists<Held>(port, pattern, (state, held) => {
+    lists.removeEvent(state, held)
+    prune(state)
+  })
+  const { expiries } = lists
   const strictAfter = parts.map(({ stage }) => stage.next?.entry.strict === true)
   const isStrict = strictAfter.includes(true)
   /** The candidates found, and then the one being built: `parts.length` places for each. */
@@ -35,7 +55,7 @@ export const chain: PlainMachine = (port, { consume }, pattern) => {
 
   /** The latest `seq` at which the next step can come; with no limit, one that is still to come. */
   function reachOf(state: State, held: Held): number {
-    return isStrict && strictAfter[held.part] ? held.seq + 1 : held.nextBy || state.seq + 1
+    return isStrict && strictAfter[held.list] ? held.seq + 1 : held.nextBy || state.seq + 1
   }
 
   /** Makes the latest event the limit for the next step, for those of a list that have none. */
@@ -47,7 +67,7 @@ export const chain: PlainMachine = (port, { consume }, pattern) => {
   /** The first event after `held` in the next step's list. */
   function successorOf(state: State, held: Held): Held | undefined {
     const { seq } = held
-    let next = state.oldest[held.part + 1]
+    let next = state.oldest[held.list + 1]
     if (next === undefined || next.seq > seq) return next
     if (next.previous!.seq <= seq) return undefined
     // The walk starts where it ended for this event or, failing that, for the one before.
@@ -112,12 +132,21 @@ export const chain: PlainMachine = (port, { consume }, pattern) => {
     const found = (steps <= maxSteps || budget.overflow('steps', event)) && filled > 0
     if (found) {
       for (let offset = 0; offset < filled; offset += final + 1) {
-        lists.report(state, bound, offset, event, time)
+        const events = {}
+        for (let index = 0; index <= final; index++) {
+          setEvent(
+            events,
+            index,
+            parts[index]!.name,
+            index < final ? bound[offset + index]!.data : event,
+          )
+        }
+        lists.report(state, events, bound[offset]!.time, time)
       }
       if (consume === 'everything') lists.clear(state)
       for (let index = consume === 'none' ? 0 : filled; index-- > 0;) {
         const held = bound[index]
-        if (held !== undefined && parts[held.part]!.consumed) lists.removeEvent(state, held)
+        if (held !== undefined && parts[held.list]!.consumed) lists.removeEvent(state, held)
       }
     }
     // Emptied place by place, so that it holds no event and keeps its room.
@@ -157,12 +186,12 @@ export const chain: PlainMachine = (port, { consume }, pattern) => {
 
   /** Each time the lists double, drops the dead ends that lie behind a living oldest event. */
   function sweep(state: State): void {
-    const lastStepFirst = all(state).sort((a, b) => b.part - a.part)
+    const lastStepFirst = all(state).sort((a, b) => b.list - a.list)
     for (const held of lastStepFirst) if (isDeadEnd(state, held)) lists.remove(state, held)
     state.sweepAt = 2 * state.size + FIRST_SWEEP
   }
 
-  return lists.machine((state, event, time) => {
+  function onEvent(state: State, event: unknown, time: number): void {
     const seq = ++state.seq
     const isEmpty = state.size === 0
     let mayEnd = isStrict
@@ -187,10 +216,12 @@ export const chain: PlainMachine = (port, { consume }, pattern) => {
         isFree = !(round(state, event, time) && part.consumed)
         mayEnd = true
       } else if ((isFree &&= held !== undefined || budget.hold(state.unit, event))) {
-        held = lists.add(state, index, event, seq, time, held)
+        held = lists.add(state, index, event, seq, time, held, expiries.nextOrder())
       } else mayEnd = true
     }
     if (canEndEarly && state.size > state.sweepAt) sweep(state)
     if (mayEnd) prune(state)
-  })
+  }
+
+  return lists.machine({ onEvent })
 }

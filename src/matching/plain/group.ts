@@ -1,7 +1,9 @@
 /** The machine of a plain `conjunction`. Any held event can begin a match, so none depends on another. */
 import { isOver } from '../../engine/duration.js'
 import { fits } from '../../engine/operand.js'
-import { type Held, Lists, type PlainMachine, type State } from './lists.js'
+import { type Held, Lists, type PlainMachine, setEvent, type State as Listing } from './lists.js'
+
+type State = Listing<Held>
 
 /** The operands that an event fits are the bits of one small integer. */
 const MOST_OPERANDS = 30
@@ -13,7 +15,12 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
   }
   const { budget } = port
   const maxSteps = budget.max.steps
-  const lists = new Lists(port, pattern)
+  const lists: Lists<Held> = new Lists(port, pattern, (state, held) =>
+    lists.removeEvent(state, held),
+  )
+  const { expiries } = lists
+  const tests = parts.map(({ test }) => test)
+  const count = parts.length
   /** The candidate being built. The latest event has no record yet, so its place stays empty. */
   const bound: (Held | undefined)[] = parts.map(() => undefined)
   /** The operand that the latest event is bound to. */
@@ -36,7 +43,7 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
    * operand that can take the latest event, and is 0 once one has.
    */
   function bind(state: State, index: number, open: number, time: number): boolean {
-    if (index === parts.length) return true
+    if (index === count) return true
     const canTakeLatest = ((open >> index) & 1) === 1
     if (canTakeLatest && open >> index === 1) return bindLatest(state, index, time)
     const isBackward = parts[index]!.selector === 'last'
@@ -44,7 +51,7 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
     const oldest = state.oldest[index]
     let held = isBackward ? oldest?.previous : oldest
     // The other operands can't all need different events of this list, so a few tries are enough.
-    for (let tries = parts.length; held !== undefined && tries > 0 && ++steps <= maxSteps;) {
+    for (let tries = count; held !== undefined && tries > 0 && ++steps <= maxSteps;) {
       if (!isOver(within, held.time, time) && !(held.copy !== undefined && isBound(held, index))) {
         bound[index] = held
         if (bind(state, index + 1, open, time)) return true
@@ -60,30 +67,53 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
   function round(state: State, event: unknown, fitted: number, time: number): boolean {
     steps = 0
     const isComplete = bind(state, 0, fitted, time)
-    const found = (steps <= maxSteps || budget.overflow('steps', event)) && isComplete
-    if (found) lists.report(state, bound, 0, event, time)
-    for (let index = 0; index < parts.length; index++) {
-      const held = bound[index]
-      if (held === undefined) continue
-      if (found && parts[index]!.consumed) lists.removeEvent(state, held)
-      bound[index] = undefined
-    }
-    if (found && consume === 'everything') lists.clear(state)
-    return found && parts[own]!.consumed
+    if (steps > maxSteps) budget.overflow('steps', event)
+    else if (isComplete) return emit(state, event, time)
+    bound.fill(undefined)
+    return false
   }
 
-  return lists.machine((state, event, time) => {
+  function emit(state: State, event: unknown, time: number): boolean {
+    const events = {}
+    let start = time
+    for (let index = 0; index < count; index++) {
+      const held = bound[index]
+      const { name, consumed } = parts[index]!
+      setEvent(events, index, name, held === undefined ? event : held.data)
+      if (held === undefined) continue
+      if (held.time < start) start = held.time
+      if (consumed === true) lists.removeEvent(state, held)
+      bound[index] = undefined
+    }
+    const isUsedUp = parts[own]!.consumed
+    if (consume === 'everything') lists.clear(state)
+    lists.report(state, events, start, time)
+    return isUsedUp
+  }
+
+  function onEvent(state: State, event: unknown, time: number): void {
     const seq = ++state.seq
     let fitted = 0
     let isPossible = true
-    for (let index = 0; index < parts.length; index++) {
-      if (fits(parts[index]!.test, event)) fitted |= 1 << index
+    for (let index = 0; index < count; index++) {
+      if (fits(tests[index]!, event)) fitted |= 1 << index
       else if (state.oldest[index] === undefined) isPossible = false
     }
     if (fitted === 0 || (isPossible && round(state, event, fitted, time))) return
     if (!budget.hold(state.unit, event)) return
-    for (let index = 0, held; fitted >> index > 0; index++) {
-      if ((fitted >> index) & 1) held = lists.add(state, index, event, seq, time, held)
+    // Each turn takes the lowest bit that is left.
+    for (let held; fitted !== 0; fitted &= fitted - 1) {
+      held = lists.add(
+        state,
+        31 - Math.clz32(fitted & -fitted),
+        event,
+        seq,
+        time,
+        held,
+        expiries.nextOrder(),
+      )
     }
-  })
+  }
+
+  return lists.machine({ onEvent })
 }

@@ -1,11 +1,13 @@
 /**
  * Most patterns are *plain*: single events, with no condition on one another, decided as the last
- * one comes. They need no search, and so get a leaner layout: a linked list for each operand, of
- * records that are also their own deadlines.
+ * one comes. They need no search, and so get a leaner layout: linked lists of records that are also
+ * their own deadlines.
  */
+import type { Budget } from '../../engine/budget.js'
 import { Deadlines } from '../../engine/deadlines.js'
 import type { Machine } from '../../engine/machine.js'
 import { type Port, report } from '../../engine/port.js'
+import type { Reader, Writer } from '../../engine/saving.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
@@ -13,26 +15,26 @@ import type { CompiledPattern } from '../plan.js'
 import { FIRST_SWEEP } from '../queue.js'
 import { type MatcherForm, type SlotForm, toForm } from '../saved-form.js'
 
-/** One event in one operand's list. Its `data` is the event. */
-export interface Held extends Timer {
+/** One event in one list. Its `data` is the event. */
+export interface Held<Successor = unknown> extends Timer {
   data: unknown
   /** Counts the events of the instance, wanted or not, so that adjacency can be told. */
   readonly seq: number
   readonly time: number
-  /** The index of its operand. */
-  readonly part: number
+  /** The index of its list. */
+  list: number
   /** The next step can come no later than this `seq`. 0 means no limit, since V8 stores Infinity as a heap number. */
   nextBy: number
   /** For the oldest of a list, this is the newest. It is unset once the record is removed. */
-  previous: Held | undefined
-  next: Held | undefined
+  previous: this | undefined
+  next: this | undefined
   /** Leads round the records of the same event, if it is in several lists. */
-  copy: Held | undefined
-  /** A cache: the first event after it in the next step's list. */
-  successor: Held | undefined
+  copy: this | undefined
+  /** In a sequence, the first event after it that fits the next step. */
+  successor: Successor | undefined
 }
 
-export interface State extends Scope {
+export interface State<Record> extends Scope {
   /** The `seq` of the latest event. */
   seq: number
   /** How many records the lists hold. */
@@ -40,15 +42,15 @@ export interface State extends Scope {
   /** The size above which to look for records that can no longer match. */
   sweepAt: number
   /** The oldest record of each list. */
-  readonly oldest: (Held | undefined)[]
+  readonly oldest: (Record | undefined)[]
 }
 
-/** What a plain machine adds to its lists. */
+/** Makes the machine of a plain pattern, if its form and its selectors allow one. */
 export type PlainMachine = (
   port: Port,
   settings: PatternSettings,
   pattern: CompiledPattern,
-) => Machine<State, MatcherForm> | undefined
+) => Machine | undefined
 
 export function isPlain(port: Port, settings: PatternSettings, pattern: CompiledPattern): boolean {
   const { elements, parts, guards, trailing, deferred, conditional, emit } = pattern
@@ -63,167 +65,172 @@ export function isPlain(port: Port, settings: PatternSettings, pattern: Compiled
 }
 
 /** Takes events into the lists and out of them, keeping the budget and the deadlines right. */
-export class Lists {
-  readonly #port: Port
-  readonly #pattern: CompiledPattern
-  readonly #expiries: Deadlines<State, unknown>
-  /** For each operand, how long its events last. Only those that can begin a match expire. */
-  readonly #lifetimes: (number | undefined)[]
-  readonly #rank: number
-  readonly #names: string[]
+export class Lists<Record extends Held> {
+  readonly port: Port
+  readonly budget: Budget
+  readonly expiries: Deadlines<State<Record>, unknown>
+  readonly within: number
+  /** The events of this many lists, from the first, can begin a match. Only those have a deadline. */
+  readonly expiring: number
+  readonly rank: number
 
-  constructor(port: Port, pattern: CompiledPattern, onExpiry?: (state: State) => void) {
+  /** `expire` must remove the record whose time is up. */
+  constructor(
+    port: Port,
+    readonly pattern: CompiledPattern,
+    expire: (state: State<Record>, held: Record) => void,
+  ) {
     const { ms, inclusive } = pattern.within
-    this.#port = port
-    this.#pattern = pattern
-    this.#expiries = new Deadlines(port, 'upkeep', (state, _at, _event, timer) => {
-      this.removeEvent(state, timer as Held)
-      onExpiry?.(state)
-    })
-    this.#lifetimes = pattern.parts.map(({ stage }) =>
-      stage.leading && ms < Infinity ? ms : undefined,
+    this.port = port
+    this.budget = port.budget
+    this.expiries = new Deadlines(port, 'upkeep', (state, _at, _event, timer) =>
+      expire(state, timer as Record),
     )
-    this.#names = pattern.parts.map(({ name }) => name)
-    this.#rank = this.#expiries.rank(inclusive)
+    this.within = ms
+    this.expiring = ms < Infinity ? pattern.stages[0]!.parts.length : 0
+    this.rank = this.expiries.rank(inclusive)
   }
 
   /** Lists an event that the budget has counted. `other` is a record that it has in another list. */
   add(
-    state: State,
-    part: number,
+    state: State<Record>,
+    list: number,
     event: unknown,
     seq: number,
     time: number,
-    other: Held | undefined,
-    order?: number,
-  ): Held {
-    const expiries = this.#expiries
-    const lifetime = this.#lifetimes[part]
-    const oldest = state.oldest[part]
-    const held: Held = {
-      at: lifetime === undefined ? 0 : time + lifetime,
-      rank: this.#rank,
-      order: order ?? expiries.nextOrder(),
+    other: Record | undefined,
+    order: number,
+  ): Record {
+    const { expiries } = this
+    const expires = list < this.expiring
+    const held = {
+      at: expires ? time + this.within : 0,
+      rank: this.rank,
+      order,
       later: undefined,
       owner: expiries,
-      state: lifetime === undefined ? undefined : state,
+      state: expires ? state : undefined,
       data: event,
       seq,
       time,
-      part,
+      list,
       nextBy: 0,
-      previous: oldest?.previous,
+      previous: undefined,
       next: undefined,
-      copy: other && (other.copy ?? other),
+      copy: undefined,
       successor: undefined,
+    } satisfies Held as Held as Record
+    const oldest = state.oldest[list]
+    if (oldest === undefined) state.oldest[list] = held.previous = held
+    else oldest.previous = (held.previous = oldest.previous!).next = held
+    if (other !== undefined) {
+      held.copy = other.copy ?? other
+      other.copy = held
     }
-    if (other !== undefined) other.copy = held
-    if (oldest === undefined) state.oldest[part] = held.previous = held
-    else oldest.previous = oldest.previous!.next = held
     state.size++
-    if (lifetime !== undefined) expiries.schedule(held)
+    if (expires) expiries.schedule(held)
     return held
   }
 
-  remove(state: State, held: Held): void {
-    const { previous, next, copy } = held
+  remove(state: State<Record>, held: Record): void {
+    const { previous, next, copy, list } = held
     if (previous === undefined) return
-    const oldest = state.oldest[held.part]!
-    ;(next ?? oldest).previous = previous
-    if (held === oldest) state.oldest[held.part] = next
+    const oldest = state.oldest[list]!
+    if (next !== undefined) next.previous = previous
+    else if (held !== oldest) oldest.previous = previous
+    if (held === oldest) state.oldest[list] = next
     else previous.next = next
-    held.previous = held.next = held.copy = held.successor = held.data = undefined
+    held.previous = held.next = held.successor = held.data = undefined
     // An empty instance may be used again, and must then act as a new one would.
     if (--state.size === 0) state.sweepAt = FIRST_SWEEP
-    this.#expiries.cancel(held)
-    if (copy === undefined) return this.#port.budget.release(state.unit)
-    let last = copy
-    while (last.copy !== held) last = last.copy!
-    last.copy = last === copy ? undefined : copy
+    this.expiries.cancel(held)
+    if (copy === undefined) this.budget.release(state.unit, 1)
+    else leaveCopies(held, copy)
   }
 
   /** Takes an event from every list. */
-  removeEvent(state: State, held: Held): void {
+  removeEvent(state: State<Record>, held: Record): void {
     while (held.copy !== undefined) this.remove(state, held.copy)
     this.remove(state, held)
   }
 
-  clear(state: State): void {
+  clear(state: State<Record>): void {
     for (const held of all(state)) this.remove(state, held)
   }
 
-  /** Emits the match whose records begin at `offset`, one for each operand. `event` fills a gap among them. */
-  report(
-    state: State,
-    bound: readonly (Held | undefined)[],
-    offset: number,
-    event: unknown,
-    time: number,
-  ): void {
-    const names = this.#names
-    const events: Record<string, unknown> = {}
-    let start = time
-    for (let index = 0; index < names.length; index++) {
-      const held = bound[offset + index]
-      const value = held === undefined ? event : held.data
-      // V8 is quick at a store that always meets the same name, so the first steps each have their own.
-      if (index === 0) events[names[0]!] = value
-      else if (index === 1) events[names[1]!] = value
-      else events[names[index]!] = value
-      if (held !== undefined && held.time < start) start = held.time
-    }
-    report(this.#port, state, events, start, time)
+  report(state: State<Record>, events: object, start: number, time: number): void {
+    report(this.port, state, events, start, time)
   }
 
-  /** The whole machine, given its way of handling an event. */
-  machine(onEvent: Machine<State>['onEvent']): Machine<State, MatcherForm> {
-    const { parts, types } = this.#pattern
-    const create = (parent: Scope): State => ({
-      parent,
-      unit: parent.unit,
-      seq: 0,
-      size: 0,
-      sweepAt: FIRST_SWEEP,
-      oldest: parts.map(() => undefined),
-    })
+  /** The whole machine, given its way of handling an event, and whatever else it does in its own way. */
+  machine(
+    own: Pick<Machine<State<Record>>, 'onEvent'> & Partial<Machine<State<Record>, MatcherForm>>,
+  ): Machine<State<Record>, MatcherForm> {
     return {
       reportsWhenEmpty: false,
       isReusable: true,
-      types,
-      create,
-      onEvent,
+      types: this.pattern.types,
+      create: (parent) => this.create(parent),
       close: (state) => this.clear(state),
       isIdle: (state) => state.size === 0,
-      save: (state, writer) =>
-        toForm(
-          state.seq,
-          all(state).map((one): SlotForm => [
-            writer.keep(one.data),
-            one.seq,
-            one.time,
-            one.part,
-            one.nextBy,
-            one.order,
-          ]),
-        ),
-      load: (parent, [latest, ...slots], reader) => {
-        const state = create(parent)
-        let held: Held | undefined
-        for (const [event, seq, time, part, nextBy, order] of slots) {
-          const other = held?.seq === seq ? held : undefined
-          if (!other) this.#port.budget.restore(state.unit)
-          held = this.add(state, part, reader.take(event), seq, time, other, order)
-          held.nextBy = nextBy
-        }
-        state.seq = latest
-        return state
-      },
+      save: (state, writer) => this.save(state, writer),
+      load: (parent, form, reader) => this.load(parent, form, reader),
+      ...own,
     }
+  }
+
+  create(parent: Scope, seq = 0): State<Record> {
+    const oldest = this.pattern.parts.map(() => undefined)
+    return { parent, unit: parent.unit, seq, size: 0, sweepAt: FIRST_SWEEP, oldest }
+  }
+
+  save(state: State<Record>, writer: Writer): MatcherForm {
+    const slots = all(state).map(({ data, seq, time, list, nextBy, order }): SlotForm => [
+      writer.keep(data),
+      seq,
+      time,
+      list,
+      nextBy,
+      order,
+    ])
+    return toForm(state.seq, slots)
+  }
+
+  load(parent: Scope, form: MatcherForm, reader: Reader): State<Record> {
+    const state = this.create(parent, form[0])
+    let held: Record | undefined
+    for (let index = 1; index < form.length; index++) {
+      const [event, seq, time, list, nextBy, order] = form[index] as SlotForm
+      const other = held?.seq === seq ? held : undefined
+      if (!other) this.budget.restore(state.unit)
+      held = this.add(state, list, reader.take(event), seq, time, other, order)
+      held.nextBy = nextBy
+    }
+    return state
   }
 }
 
-export function all(state: State): Held[] {
-  const records: Held[] = []
+function leaveCopies<Record extends Held>(held: Record, copy: Record): void {
+  let last = copy
+  while (last.copy !== held) last = last.copy!
+  last.copy = last === copy ? undefined : copy
+  held.copy = undefined
+}
+
+export function all<Record extends Held>(state: State<Record>): Record[] {
+  const records: Record[] = []
   for (let held of state.oldest) for (; held; held = held.next) records.push(held)
   return records
+}
+
+/** V8 is quick at a store that always meets the same name, so the first operands each have their own. */
+export function setEvent(
+  events: { [name: string]: unknown },
+  index: number,
+  name: string,
+  event: unknown,
+): void {
+  if (index === 0) events[name] = event
+  else if (index === 1) events[name] = event
+  else events[name] = event
 }

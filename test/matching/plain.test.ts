@@ -1,4 +1,4 @@
-// An explained rule takes the general search, and any other plain one its shortcut.
+// An explained rule takes the general search, and any other plain one a machine of its own.
 import fc from 'fast-check'
 import { concatWith, from, NEVER } from 'rxjs'
 import { checkpoint, detect, eventTime, explain, monitor, sequence } from 'rxjs-cep'
@@ -11,7 +11,7 @@ import { toOperator } from '../properties/engine.js'
 import { runs, simpleRule, streams } from '../properties/generators.js'
 import { line } from '../properties/lines.js'
 
-test('a shortcut and the general search can take turns on one state', () => {
+test('a plain machine and the general search can take turns on one state', () => {
   const turns = fc.array(fc.integer({ min: 1, max: 20 }), { minLength: 1, maxLength: 4 })
   fc.assert(
     fc.property(simpleRule, streams(20, 60), turns, (rule, stream, lengths) => {
