@@ -71,8 +71,8 @@ const BUILT_INS = [Array, Map, Set, Date, RegExp, Uint8Array]
 /** devalue would save an instance of `class Tags extends Set` as a Set, and its methods would be gone. */
 function refuseSubclass(value: unknown): undefined {
   if (typeof value !== 'object' || value === null) return
-  const prototype: unknown = Object.getPrototypeOf(value)
-  if (BUILT_INS.some((type) => value instanceof type && prototype !== type.prototype)) {
+  // The Dates of fake timers are of a subclass, but give the real class as their constructor.
+  if (BUILT_INS.some((type) => value instanceof type && value.constructor !== type)) {
     throw holds(`an instance of ${value.constructor.name}`, value)
   }
 }

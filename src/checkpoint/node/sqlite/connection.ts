@@ -16,18 +16,18 @@ export interface SqliteDatabase {
   prepare(sql: string): SqliteStatement
 }
 
-/** A table of numbered texts, which are added at one end and deleted at the other. */
-function toLogTable(table: string): string {
-  return `CREATE TABLE IF NOT EXISTS ${table} (
-    store INTEGER NOT NULL, sequence INTEGER NOT NULL, text TEXT NOT NULL, UNIQUE (store, sequence))`
-}
+const NUMBERED = 'store INTEGER NOT NULL, sequence INTEGER NOT NULL, text TEXT NOT NULL'
 
-/** The stored layout, which every later release must open. A new one gets tables with new names. */
+/**
+ * The stored layout, which every later release must open. A new one gets tables with new names.
+ * A table without rowid saves a page in each transaction, but suits only short rows.
+ */
 const TABLES = `
   CREATE TABLE IF NOT EXISTS cep_stores (
-    store INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT,
-    spooled INTEGER NOT NULL DEFAULT 0, trimmed INTEGER NOT NULL DEFAULT 0);
-  ${['cep_segments', 'cep_spool', 'cep_ids'].map(toLogTable).join(';')}`
+    store INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT, trimmed INTEGER NOT NULL DEFAULT 0);
+  CREATE TABLE IF NOT EXISTS cep_segments (${NUMBERED}, UNIQUE (store, sequence));
+  CREATE TABLE IF NOT EXISTS cep_spool (${NUMBERED}, PRIMARY KEY (store, sequence)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS cep_ids (${NUMBERED}, PRIMARY KEY (store, sequence)) WITHOUT ROWID`
 
 /** How long a write waits for that of another connection, unless the database has its own setting. */
 const BUSY_TIMEOUT_MS = 2000

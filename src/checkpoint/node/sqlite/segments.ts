@@ -51,8 +51,13 @@ export class Segments {
     for (let segment = first; segment <= last; segment++) {
       for (const [name, row] of this.#read(segment)) {
         changes++
-        if (row === undefined) (rows.delete(name), homes.delete(name))
-        else (rows.set(name, row), homes.set(name, segment))
+        if (row === undefined) {
+          rows.delete(name)
+          homes.delete(name)
+        } else {
+          rows.set(name, row)
+          homes.set(name, segment)
+        }
       }
     }
     this.#contents = { first, last, changes, homes }

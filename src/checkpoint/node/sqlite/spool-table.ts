@@ -22,6 +22,8 @@ export class SpoolTable {
   readonly #ring: (string | undefined)[] = []
   readonly #ids = new Set<string>()
   #lastId = 0
+  /** The entries of the last transaction, which a reader that keeps up need not fetch. */
+  #latest: string[] = []
 
   constructor(
     private readonly connection: Connection,
@@ -29,12 +31,12 @@ export class SpoolTable {
   ) {
     this.#entries = new LogTable(connection, 'cep_spool')
     this.#idTable = new LogTable(connection, 'cep_ids')
-    const [bounds] = connection.all<{ spooled: number | bigint; trimmed: number | bigint }>(
-      'SELECT spooled, trimmed FROM cep_stores WHERE store = ?',
+    const [store] = connection.all<{ trimmed: number | bigint }>(
+      'SELECT trimmed FROM cep_stores WHERE store = ?',
       connection.store,
     )
-    this.last = Number(bounds!.spooled)
-    this.trimmed = Number(bounds!.trimmed)
+    this.trimmed = Number(store!.trimmed)
+    this.last = this.#entries.range()?.[1] ?? this.trimmed
     const [firstId, lastId] = this.#idTable.range() ?? [1, 0]
     this.#lastId = Math.max(firstId - 1, lastId - keepIds)
     for (const id of this.#idTable.read(this.#lastId + 1, lastId)) this.#remember(id)
@@ -51,32 +53,34 @@ export class SpoolTable {
   append(drafts: readonly Draft[], flush: boolean): void {
     const { connection } = this
     const ids = new Set<string>()
-    let { last } = this
-    const write = (store: number): void => {
+    const texts: string[] = []
+    const write = (): void => {
       for (const { text, id } of drafts) {
         if (id !== undefined && (this.#ids.has(id) || ids.has(id))) continue
         if (id !== undefined) this.#idTable.add(this.#lastId + ids.add(id).size, id)
-        this.#entries.add(++last, text)
+        this.#entries.add(this.last + texts.push(text), text)
       }
-      if (ids.size > 0) this.#idTable.deleteThrough(this.#lastId + ids.size - this.keepIds)
-      connection.run('UPDATE cep_stores SET spooled = ? WHERE store = ?', last, store)
     }
     connection.attempt('written', () => connection.transaction(flush, write))
-    this.last = last
+    this.last += texts.length
+    this.#latest = texts
     for (const id of ids) this.#remember(id)
   }
 
   /** Some of the entries that follow this one. */
   readAfter(sequence: number): string[] {
+    if (sequence === this.last - this.#latest.length) return [...this.#latest]
     const last = Math.min(sequence + PAGE, this.last)
     return this.connection.attempt('read', () => this.#entries.read(sequence + 1, last))
   }
 
+  /** Deletes the entries up to this one, and the ids that are no longer among the latest. */
   trim(through: number): void {
     if (through <= this.trimmed) return
     const { connection } = this
     const write = (store: number): void => {
       this.#entries.deleteThrough(through)
+      this.#idTable.deleteThrough(this.#lastId - this.keepIds)
       connection.run(
         'UPDATE cep_stores SET trimmed = max(trimmed, ?) WHERE store = ?',
         through,
