@@ -1,6 +1,7 @@
 // Usage: npm run bench [-- SECTION…]
 import { cpus } from 'node:os'
 import { operators, scans } from './costs.js'
+import { delivery } from './delivery.js'
 import { files } from './files.js'
 import { latency } from './latency.js'
 import { rowPatterns } from './row-patterns.js'
@@ -22,6 +23,7 @@ const sections = new Map(
     rowPatterns,
     signals,
     saving,
+    delivery,
     files,
   }),
 )
