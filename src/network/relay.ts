@@ -147,7 +147,11 @@ export function relay(
         retire(state, timer)
         const match = timer.data.event
         stage.port.trace?.(state, { kind: 'suppressed', match, policy: 'occursAt' })
-      } else meetOutOfTurn(port, timer)
+      } else {
+        // What a window hands on at its very end is its result, even if `occursAt` held it until then.
+        if (stemsFromWindowEnd(present)) Object.assign(timer, { owner: stage.results })
+        meetOutOfTurn(port, timer)
+      }
     }
   }
 

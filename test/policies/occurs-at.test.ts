@@ -1,4 +1,4 @@
-import { type OperatorFunction, toArray } from 'rxjs'
+import { of, type OperatorFunction, toArray } from 'rxjs'
 import {
   absence,
   andThen,
@@ -197,4 +197,18 @@ test('refuses an unknown word, and fails on a time that is none', () => {
       ),
     ),
   ).toThrow(/occursAt: the time is NaN/)
+})
+
+test('an output that is held until the very end of the window around a chain counts as its result', () => {
+  const rule = detect(
+    only<Event, 'a'>('a'),
+    occursAt((e) => e.at + 1),
+    andThen(detect(sequence({ a: 'a' }), tumblingWindow({ size: 5 }))),
+    tumblingWindow({ size: 10 }),
+    onTime,
+  )
+  const windows: unknown[] = []
+  const arrivals = of<Event[]>({ type: 'a', at: 9 }, { type: 'x', at: 20 })
+  arrivals.pipe(rule).subscribe(({ window }) => windows.push(window))
+  expect(windows).toEqual([{ start: 5, end: 10 }])
 })
