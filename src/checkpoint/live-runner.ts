@@ -46,7 +46,7 @@ export class LiveRunner implements Runner {
     )
     const session: Session = new Session(rule, subscriber, {
       emit(value, stamp): void {
-        const id = ids.next(stamp, session.run.time)
+        const id = ids.next(stamp, session.run)
         host.emit(withId(value, stamp, id), stamp, id)
       },
       onChange: host.savesChanges ? this.checkpointer.onChange : undefined,

@@ -39,7 +39,7 @@ export class LogDriver {
     this.checkpointer = new Checkpointer(rule, signature, place, () => this.running, onUnsavable)
     const run: Run = new Run(rule, {
       emit(value, stamp): void {
-        const id = ids.next(stamp, run.time)
+        const id = ids.next(stamp, run)
         host.emit(withId(value, stamp, id), stamp, id)
       },
       onSetAside,
@@ -83,7 +83,7 @@ export class LogDriver {
 
   /** The entry says that the link to the source is up, or down. */
   link(isUp: boolean): void {
-    ;(this.running.clock as { link?(isUp: boolean): void }).link?.(isUp)
+    this.running.clock.link?.(isUp)
   }
 
   /** The time from which a tick would have work to do. Whoever writes the log should then add one. */

@@ -1,5 +1,6 @@
 import type { Subscriber } from 'rxjs'
-import type { Description } from '../engine/description.js'
+import type { ClockDescription } from '../engine/clock.js'
+import { type Description, layerWith } from '../engine/description.js'
 import type { Run } from '../engine/run.js'
 import type { Checkpointer, Sent } from './checkpointer.js'
 import type { Stored } from './format.js'
@@ -48,7 +49,7 @@ export class LogRunner implements Runner {
     let isFlowing = true
     const log = (this.#log = this.source[LOG]({
       from: driver.sequence === 0 ? undefined : driver.position,
-      connected: undefined,
+      connected: layerWith<ClockDescription>(this.run.description, 'clock')?.connected,
       take: (entry) => this.step(() => this.#handle(entry)),
       isPaused: () => !isFlowing,
       wakeAt: () => driver.wakeAt(),

@@ -1,3 +1,4 @@
+import type { ClockRoot } from '../contexts/separate-clocks.js'
 import { identify } from '../engine/key.js'
 import type { Match, Stamp } from '../engine/match.js'
 import { rulesOf } from '../network/origin.js'
@@ -21,37 +22,51 @@ export interface IdsForm {
   readonly inherited: Map<string, string>
 }
 
+/** Where a run stands. */
+interface Moment {
+  readonly root: ClockRoot
+  readonly time: number
+}
+
 /**
- * Names each output by its rule, key, span and moment, and by how many like it came before. Other
+ * Names each output by its rule, clock, key, span and moment, and by how many like it came before. Other
  * keys and rules play no part, so the ids are the same however keys are spread over processes.
  */
 export class MatchIds {
   readonly #seeds: Map<string, string>
-  #state: IdsForm = { time: -Infinity, counts: new Map(), inherited: new Map() }
+  /** One for each clock, since time goes only forward on each but not across them. */
+  readonly #states = new WeakMap<object, IdsForm>()
 
   constructor(signature: Signature) {
     this.#seeds = seedsOf(signature)
   }
 
-  next(stamp: Stamp, time: number): string {
+  next(stamp: Stamp, run: Moment): string {
     const { key, start, end } = stamp
-    const { counts, inherited } = this.save(time)
+    const { counts, inherited } = this.save(run)
     const own = this.#seeds.get(JSON.stringify(rulesOf(stamp)))!
     const seed = inherited.get(own) ?? own
+    const { clock } = run.root
+    // Two clocks may have the same key, or none.
+    const place = clock ? ` ${String(identify([clock.key]))}` : ''
     const name = `${start} ${end} ${typeof key} ${String(identify(key))}`
     const ordinal = counts.get(`${seed} ${name}`) ?? 0
     counts.set(`${seed} ${name}`, ordinal + 1)
-    return hash(`${seed} ${time} ${ordinal} ${name}`)
+    return hash(`${seed}${place} ${run.time} ${ordinal} ${name}`)
   }
 
-  /** The state, once the moments before `time` are forgotten. */
-  save(time: number): IdsForm {
-    if (time > this.#state.time) this.#state = { ...this.#state, time, counts: new Map() }
-    return this.#state
+  /** The state of the run's present clock, once the moments before its time are forgotten. */
+  save(run: Moment): IdsForm {
+    const { time } = run
+    const state = this.#states.get(run.root.clock ?? this)
+    if (state && time <= state.time) return state
+    const inherited = state?.inherited ?? new Map<string, string>()
+    return this.load({ time, counts: new Map(), inherited }, run)
   }
 
-  load(form: IdsForm): void {
-    this.#state = form
+  load(form: IdsForm, run: Moment): IdsForm {
+    this.#states.set(run.root.clock ?? this, form)
+    return form
   }
 }
 

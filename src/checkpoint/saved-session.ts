@@ -1,4 +1,5 @@
 import { asyncScheduler, type Observable, of, type Subscriber } from 'rxjs'
+import { timelinesOf } from '../contexts/separate-clocks.js'
 import { Wall } from '../engine/clock.js'
 import type { Description } from '../engine/description.js'
 import type { CepError } from '../engine/errors.js'
@@ -189,7 +190,9 @@ export class SavedSession {
   #snapshot(): Write {
     const { run, position } = this.#runner
     this.#unsavable = []
-    for (const [id, time] of this.#sent) if (time < run.time) this.#sent.delete(id)
+    const timelines = this.#sent.size > 0 ? timelinesOf(run) : []
+    const reached = timelines.reduce((least, { time }) => Math.min(least, time), Infinity)
+    for (const [id, time] of this.#sent) if (time < reached) this.#sent.delete(id)
     return this.#capture(position)
   }
 }

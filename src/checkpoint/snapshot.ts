@@ -1,9 +1,12 @@
 /** A run's state as forms and values, apart from how they are stored. */
+import type { EventClock, EventClockForm } from '../contexts/event-clock.js'
+import { clocksOf } from '../contexts/separate-clocks.js'
 import type { Clock, Wall } from '../engine/clock.js'
 import type { Run } from '../engine/run.js'
 import type { Form, KeyRecord, KeyTable, Reader, Writer } from '../engine/saving.js'
 import { INCLUSIVE_RANK, type Timer } from '../engine/scheduler.js'
 import { type Change, isUnchanged } from './change.js'
+import { loadClocks, loadEventClock, saveClocks, saveEventClock } from './clocks.js'
 import type { IdsForm, MatchIds } from './match-ids.js'
 
 /** Everything that changes while a rule runs. */
@@ -24,7 +27,8 @@ export interface Facts {
   readonly now: number
   readonly time: number
   readonly wall: number
-  readonly clock: unknown
+  /** With `clockBy`, only when the grace of the link ends. */
+  readonly clock: EventClockForm | number | undefined
   readonly ids: IdsForm
   /** The place in the source that the run has reached. */
   readonly position: unknown
@@ -83,16 +87,18 @@ export class RowWriter implements Writer {
 export function saveRoot(running: Running, position: unknown, writer: RowWriter): Row {
   const { run, clock, wall, ids } = running
   const { state, order, now, time } = run
+  const clocks = clocksOf(run)
   const facts: Facts = {
     hasBegun: state !== undefined,
     order,
     now,
     time,
     wall: wall.now(),
-    clock: clock.save(),
-    ids: ids.save(time),
+    clock: 'held' in clock ? saveEventClock(clock as EventClock) : clocks?.graceUntil,
+    ids: ids.save(run),
     position,
   }
+  if (clocks) return writer.row(facts, () => saveClocks(running, clocks, writer))
   return writer.row(facts, () => (state ? run.machine.save(state, writer) : null))
 }
 
@@ -106,8 +112,10 @@ export function loadSnapshot(running: Running, snapshot: Snapshot, change: Chang
   run.now = facts.now
   run.time = facts.time
   wall.reached = facts.wall
-  clock.load(facts.clock)
-  ids.load(facts.ids)
+  const clocks = clocksOf(run)
+  if (clocks) clocks.graceUntil = facts.clock as number
+  else if (facts.clock) loadEventClock(clock as EventClock, facts.clock as EventClockForm)
+  ids.load(facts.ids, run)
 
   const readerFor = ({ hasOtherNumbers, members }: Change): Reader => {
     const inside = new Map(
@@ -124,10 +132,15 @@ export function loadSnapshot(running: Running, snapshot: Snapshot, change: Chang
       member: (id) => inside.get(id),
     }
   }
+  const reader = readerFor(change)
+  const loadInstance = (saved: Form): void => {
+    run.state = run.machine.load(run.root, saved, reader)
+    if (!isUnchanged(change)) bringToPresent(run)
+  }
   run.isLoading = true
-  if (facts.hasBegun) run.state = run.machine.load(run.root, form, readerFor(change))
+  if (clocks) loadClocks(running, clocks, reader, loadInstance)
+  else if (facts.hasBegun) loadInstance(form)
   run.isLoading = false
-  if (!isUnchanged(change)) bringToPresent(run)
   return facts.position
 }
 

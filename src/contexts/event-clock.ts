@@ -1,5 +1,6 @@
 import { type Clock, nextDue, type Wall } from '../engine/clock.js'
 import { type Handler, show } from '../engine/errors.js'
+import type { Port } from '../engine/port.js'
 import type { Run } from '../engine/run.js'
 import { setAside } from '../engine/set-aside.js'
 import { type Timed, TimeQueue } from '../engine/time-queue.js'
@@ -9,6 +10,10 @@ export interface EventClockOptions {
   readonly lateness: number
   readonly idle: number
   readonly maxJump: number
+  readonly maxAhead: number
+  /** Whether neither of those is set. */
+  readonly isTrusting: boolean
+  readonly clockBy: ((event: unknown) => unknown) | undefined
   readonly start: number | undefined
   readonly expire: boolean
   readonly onLate: Handler<unknown> | undefined
@@ -27,19 +32,39 @@ export type EventClockForm = [
   newest: number,
   suspect: Arrival | undefined,
   heardAt: number,
+  graceUntil?: number,
 ]
 
-/** Takes its time from the events: it trails the newest by `lateness`, and holds back the rest. */
+export function setInvalid(
+  port: Port,
+  { onInvalid }: EventClockOptions,
+  event: unknown,
+  problem: string,
+): void {
+  setAside(
+    port,
+    undefined,
+    onInvalid,
+    'invalid',
+    `eventTime: ${problem}, or pass onInvalid.`,
+    event,
+  )
+}
+
+/**
+ * Takes its time from the events: it trails the newest by `lateness`, and holds back the rest. The
+ * public fields are what a checkpoint keeps.
+ */
 export class EventClock implements Clock {
-  readonly #held = new TimeQueue<Held>()
-  #newest = -Infinity
+  readonly held: TimeQueue<Held> = new TimeQueue()
+  newest = -Infinity
   /** An event far ahead, waiting for the next to bear it out. */
-  #suspect: Arrival | undefined
-  #arrivals = 0
+  suspect: Arrival | undefined
   /** The wall time of the latest event; read only with `idle`. */
-  #heardAt = -Infinity
-  /** After a restore the source gets one `idle` to deliver its backlog, or all of that would be late. */
-  #graceUntil = -Infinity
+  heardAt = -Infinity
+  /** After a restart or a broken link, the source gets one `idle` to deliver its backlog, or all of that would be late. */
+  graceUntil = -Infinity
+  #arrivals = 0
 
   constructor(
     private readonly run: Run,
@@ -47,104 +72,106 @@ export class EventClock implements Clock {
     private readonly options: EventClockOptions,
   ) {}
 
-  save(): EventClockForm {
-    const held = this.#held.items().sort((a, b) => a.order - b.order)
-    return [held.map(({ event, at }) => [event, at]), this.#newest, this.#suspect, this.#heardAt]
-  }
-
-  load([held, newest, suspect, heardAt]: EventClockForm): void {
-    for (const [event, at] of held) this.#holdBack(event, at)
-    this.run.port.budget.restore(this.run.root, held.length)
-    this.#newest = newest
-    this.#suspect = suspect
-    this.#heardAt = heardAt
-  }
-
   start(): void {
     const { start, idle } = this.options
-    if (this.#heardAt > -Infinity) this.#graceUntil = this.wall.now() + idle
+    this.link(true)
     if (start === undefined || this.run.state) return
-    this.run.begin((this.#newest = this.run.now = start))
-    if (idle < Infinity) this.#heardAt = this.wall.now()
+    this.run.begin((this.newest = this.run.now = start))
+    if (idle < Infinity) this.heardAt = this.wall.now()
+  }
+
+  link(isUp: boolean): void {
+    this.graceUntil = isUp ? this.wall.now() + this.options.idle : Infinity
+  }
+
+  isEmpty(): boolean {
+    return this.held.size === 0 && !this.suspect
   }
 
   receive(event: unknown): void {
-    const { timeOf, maxJump } = this.options
+    const { timeOf, isTrusting } = this.options
     const given = timeOf(event)
     const time = typeof given === 'number' ? given : given instanceof Date ? +given : NaN
     if (!Number.isFinite(time)) {
       this.#invalid(event, `the time is ${show(given)}. Return milliseconds or a Date`)
-    } else if (maxJump === Infinity) this.#accept(event, time)
+    } else if (isTrusting) this.#accept(event, time)
     else this.#screen(event, time)
   }
 
   catchUp(): void {
-    const quiet = this.#quiet()
-    if (quiet < this.options.idle || this.wall.reached < this.#graceUntil) return
+    // A call with nothing due moves nothing, so that no result depends on when the host looks.
+    if (this.wall.now() < this.wakeAt()) return
     // A first event has nothing to be ahead of.
-    if (this.#newest === -Infinity) this.#judge(true, this.#heardAt)
-    this.#moveTo(this.#newest + quiet - this.options.lateness)
+    if (this.newest === -Infinity) this.#judge(true, this.heardAt)
+    this.#moveTo(this.newest + this.#quiet() - this.options.lateness)
   }
 
   wakeAt(): number {
     const { idle, lateness } = this.options
     if (idle === Infinity) return idle
-    if (this.wall.reached < this.#graceUntil) return this.#graceUntil
-    if (this.#newest === -Infinity) return this.#suspect ? this.#heardAt + idle : Infinity
-    const due = Math.min(nextDue(this.run), this.#held.peek()?.at ?? Infinity)
-    return this.#heardAt + Math.max(idle, due + lateness - this.#newest)
+    const due = Math.min(nextDue(this.run), this.held.peek()?.at ?? Infinity)
+    const wait =
+      this.newest > -Infinity ? due + lateness - this.newest : this.suspect ? 0 : Infinity
+    return wait < Infinity ? Math.max(this.graceUntil, this.heardAt + Math.max(idle, wait)) : wait
   }
 
   end(): void {
-    this.#judge(this.#newest === -Infinity)
-    this.#moveTo(this.#newest)
+    this.#judge(this.newest === -Infinity)
+    this.#moveTo(this.newest)
     this.run.end(this.run.now, this.options.expire)
   }
 
   #quiet(): number {
-    return this.#heardAt === -Infinity ? 0 : this.wall.now() - this.#heardAt
+    return this.heardAt === -Infinity ? 0 : this.wall.now() - this.heardAt
   }
 
   #screen(event: unknown, time: number): void {
-    const { maxJump, idle } = this.options
-    const isFar = (): boolean => time > this.#newest + this.#quiet() + maxJump
-    if (this.#suspect) this.#judge(isFar() && time >= this.#suspect[1] - maxJump)
+    const { maxJump, maxAhead, idle } = this.options
+    if (maxAhead < Infinity && time > this.wall.now() + maxAhead) {
+      return this.#invalid(event, `an event at ${time} is too far ahead. Raise maxAhead`)
+    }
+    const isFar = (): boolean => time > this.newest + this.#quiet() + maxJump
+    if (this.suspect) this.#judge(isFar() && time >= this.suspect[1] - maxJump)
     if (!isFar()) return this.#accept(event, time)
-    this.#suspect = [event, time]
-    if (idle < Infinity && this.#newest === -Infinity) this.#heardAt = this.wall.now()
+    this.suspect = [event, time]
+    if (idle < Infinity && this.newest === -Infinity) this.heardAt = this.wall.now()
   }
 
   #judge(plausible: boolean, heardAt?: number): void {
-    if (!this.#suspect) return
-    const [event, at] = this.#suspect
-    this.#suspect = undefined
+    if (!this.suspect) return
+    const [event, at] = this.suspect
+    this.suspect = undefined
     if (plausible) this.#accept(event, at)
     else this.#invalid(event, `a lone event at ${at} is too far ahead. Raise maxJump`)
-    this.#heardAt = heardAt ?? this.#heardAt
+    this.heardAt = heardAt ?? this.heardAt
   }
 
   #accept(event: unknown, time: number): void {
     const { run } = this
     const { lateness, idle } = this.options
     if (time < run.now) return this.#late(event, time)
-    if (idle < Infinity) this.#heardAt = this.wall.now()
-    if (time > this.#newest) this.#newest = time
+    if (idle < Infinity) this.heardAt = this.wall.now()
+    if (time > this.newest) this.newest = time
     if (lateness === 0) return run.deliver(event, (run.now = time))
     // What is due goes first, so that a full buffer can always drain.
-    this.#moveTo(this.#newest - lateness)
+    this.#moveTo(this.newest - lateness)
     if (time <= run.now) run.deliver(event, time)
-    else if (run.port.budget.hold(run.root, event)) this.#holdBack(event, time)
+    else this.holdBack(event, time)
   }
 
-  #holdBack(event: unknown, at: number): void {
-    this.#held.push({ at, rank: 0, order: this.#arrivals++, later: undefined, event })
+  /** An event that `isLoaded` is never refused. */
+  holdBack(event: unknown, at: number, isLoaded?: boolean): void {
+    const { port, root } = this.run
+    if (isLoaded) port.budget.restore(root)
+    else if (!port.budget.hold(root, event)) return
+    this.held.push({ at, rank: 0, order: this.#arrivals++, later: undefined, event })
   }
 
   #moveTo(time: number): void {
     const { run } = this
     if (time > run.now) run.now = time
-    for (let next; (next = this.#held.peek()) && next.at <= time && !run.isStopped;) {
-      this.#held.shift(next)
+    for (let next; (next = this.held.peek()) && next.at <= time && !run.isStopped;) {
+      this.held.shift(next)
       run.port.budget.release(run.root)
       run.deliver(next.event, next.at)
     }
@@ -159,7 +186,6 @@ export class EventClock implements Clock {
   }
 
   #invalid(event: unknown, problem: string): void {
-    const message = `eventTime: ${problem}, or pass onInvalid.`
-    setAside(this.run.port, undefined, this.options.onInvalid, 'invalid', message, event)
+    setInvalid(this.run.port, this.options, event, problem)
   }
 }

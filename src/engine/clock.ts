@@ -1,24 +1,26 @@
+import type { Observable } from 'rxjs'
 import { type Description, layerWith } from './description.js'
 import type { Run } from './run.js'
 import { INCLUSIVE_RANK } from './scheduler.js'
 
 /** Gives a run its time. */
 export interface Clock {
-  /** The clock's own facts, as plain data that may hold events. */
-  save(): unknown
-  load(saved: unknown): void
   start(): void
   receive(event: unknown): void
   /** Does what the passing of wall time has made due. */
   catchUp(): void
   /** The wall time at which `catchUp` has work, or `Infinity`. */
   wakeAt(): number
+  /** The link to the source has come up, or gone down, at the present wall time. */
+  link?(isUp: boolean): void
   end(): void
 }
 
 /** An operator that gives the run a clock in place of processing time. */
 export interface ClockDescription extends Description {
   createClock(run: Run, wall: Wall): Clock
+  /** The state of the link to the source. Whoever drives the clock passes its changes to `link`. */
+  readonly connected: Observable<boolean> | undefined
 }
 
 /** Wall time that never goes back. Clamping would freeze alarms, so an offset absorbs the step. */
@@ -53,8 +55,6 @@ export function createClock(run: Run, wall: Wall): Clock {
 function processingClock(run: Run, wall: Wall): Clock {
   const read = (): number => (run.now = wall.now())
   return {
-    save(): void {},
-    load(): void {},
     start: () => run.begin(read()),
     receive: (event) => run.deliver(event, read()),
     catchUp(): void {

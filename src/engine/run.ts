@@ -4,7 +4,7 @@ import type { Machine } from './machine.js'
 import type { Stamp } from './match.js'
 import type { Port } from './port.js'
 import { Scheduler } from './scheduler.js'
-import type { Scope, Unit } from './scope.js'
+import { createRoot, type Scope, type Unit } from './scope.js'
 import type { Trace } from './trace.js'
 
 /** What a run needs from the outside. */
@@ -29,7 +29,7 @@ export interface Recorder {
  */
 export class Run extends Scheduler {
   /** The unit of all state outside any key. */
-  readonly root: Unit
+  root: Unit = createRoot()
   /** Undefined until the run begins. */
   state: Scope | undefined
   /** Set while its state is being loaded, when nothing that happens is news. */
@@ -49,8 +49,6 @@ export class Run extends Scheduler {
     settings: Settings = {},
   ) {
     super()
-    const root = { parent: undefined, unit: undefined as unknown as Unit, events: 0 }
-    this.root = root.unit = root
     for (const watch of new Set(partsWith<Watcher>(description, 'watch').map((one) => one.watch))) {
       watch(this)
     }

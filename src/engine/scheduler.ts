@@ -53,7 +53,7 @@ export class Scheduler implements Present {
   isExpiring = false
   /** Set once nobody listens. */
   isStopped = false
-  readonly timers: TimeQueue<Timer> = new TimeQueue()
+  timers: TimeQueue<Timer> = new TimeQueue()
   /** How many of `timers` are not cancelled. */
   pending = 0
   /** Numbers deadlines in order of creation, which breaks their ties. */

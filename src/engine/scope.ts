@@ -11,6 +11,11 @@ export interface Unit extends Scope {
   events: number
 }
 
+export function createRoot(): Unit {
+  const root = { parent: undefined, unit: undefined as unknown as Unit, events: 0 }
+  return (root.unit = root)
+}
+
 /** Whether an instance belongs to a key, which it keeps in memory for as long as it is not idle. */
 export function isWithinKey({ unit }: Scope): boolean {
   return unit.parent !== undefined

@@ -1,11 +1,12 @@
 import {
   asyncScheduler,
+  distinctUntilChanged,
   Observable,
   type SchedulerAction,
   type Subscriber,
   type Subscription,
 } from 'rxjs'
-import { type Clock, createClock, Wall } from './clock.js'
+import { type Clock, type ClockDescription, createClock, Wall } from './clock.js'
 import { type Description, layerWith } from './description.js'
 import { LONGEST_TIMER } from './duration.js'
 import { type Shell, subscribeOnWallTime } from './hosted.js'
@@ -62,17 +63,24 @@ export class Session {
 
   listen(source: Observable<unknown>): void {
     const subscriber = this.#subscriber
+    const own = layerWith<ClockDescription>(this.run.description, 'clock')
+    const error = (cause: unknown): void => this.#stepNow(() => subscriber.error(cause))
     this.step(() => this.clock.start())
+    subscriber.add(
+      own?.connected
+        ?.pipe(distinctUntilChanged())
+        .subscribe({ next: (isUp) => this.#stepNow(() => this.clock.link!(isUp)), error }),
+    )
     if (subscriber.closed) return
     // The link is made first, so that a synchronous source stops when the subscriber does.
     const fed = new Observable((input) => {
       subscriber.add(input)
       source.subscribe(input)
     })
-    subscribeOnWallTime(!layerWith(this.run.description, 'clock'), () =>
+    subscribeOnWallTime(!own, () =>
       fed.subscribe({
         next: (event) => this.#receive(event),
-        error: (error: unknown) => this.#stepNow(() => subscriber.error(error)),
+        error,
         complete: () =>
           this.step(() => {
             this.clock.end()

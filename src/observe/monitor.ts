@@ -1,4 +1,5 @@
 import { asyncScheduler, type OperatorFunction } from 'rxjs'
+import { timelinesOf } from '../contexts/separate-clocks.js'
 import { totalOf } from '../engine/budget.js'
 import { nextDue } from '../engine/clock.js'
 import { layerWith } from '../engine/description.js'
@@ -20,7 +21,7 @@ export interface Figures {
   readonly windows: number
   /** Deadlines pending, those of windows and of `expireAfter` included. */
   readonly deadlines: number
-  /** In ms, how far the event clock is behind wall time; on processing time, how overdue a deadline is. */
+  /** In ms, how far the slowest event clock is behind wall time; on processing time, how overdue a deadline is. */
   readonly lag: number
   readonly subscriptions: number
 }
@@ -76,7 +77,12 @@ export function monitor(): Monitor {
 function add(sum: Figures, run: Run): Figures {
   const held = (resource: 'events' | 'keys' | 'windows'): number =>
     sum[resource] + totalOf(run.port.budget, resource)
-  const clock = layerWith(run.description, 'clock') ? run.now : nextDue(run)
+  const timelines = timelinesOf(run)
+  const slowest = timelines.reduce(
+    (least, { now }) => (now > -Infinity ? Math.min(least, now) : least),
+    Infinity,
+  )
+  const clock = layerWith(run.description, 'clock') ? slowest : nextDue(run)
   return {
     received: sum.received + run.received,
     emitted: sum.emitted + run.emitted,
@@ -84,7 +90,7 @@ function add(sum: Figures, run: Run): Figures {
     events: held('events'),
     keys: held('keys'),
     windows: held('windows'),
-    deadlines: sum.deadlines + run.pending,
+    deadlines: timelines.reduce((total, { pending }) => total + pending, sum.deadlines),
     lag: Math.max(sum.lag, Number.isFinite(clock) ? asyncScheduler.now() - clock : 0),
     subscriptions: sum.subscriptions + 1,
   }

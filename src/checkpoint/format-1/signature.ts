@@ -68,7 +68,7 @@ function shapeOf(line: string, isBuiltIn: boolean | undefined): string {
   const [name] = line.split('(')
   const options = name === 'categorize' ? undefined : optionsOn(line)
   if (options === undefined || !line.includes('(')) return line
-  if (name === 'eventTime' && isBuiltIn) return name
+  if (name === 'eventTime' && isBuiltIn) return `${name} ${'clockBy' in (options as object)}`
   const withoutNumbers = (field: string, value: unknown): unknown => {
     const isNumber =
       typeof value === 'number' || Object.hasOwn(Object(value) as object, 'inclusive')
@@ -84,9 +84,17 @@ function operatorsOf(rule: Description): Description[] {
   return [...rule.inner.flatMap(operatorsOf), ...(isIncidental(rule) ? [] : [rule])]
 }
 
+/** Options that a line never had. */
+const LEFT_OUT: Record<string, object> = {
+  eventTime: { start: undefined, connected: undefined },
+  partitionBy: { onError: undefined },
+}
+
 function linesOf(rule: Description): string[] {
   return operatorsOf(rule).map(({ name, options }) => {
-    const kept = name === 'eventTime' ? { ...(options as object), start: undefined } : options
+    const kept = Object.hasOwn(LEFT_OUT, name)
+      ? { ...(options as object), ...LEFT_OUT[name] }
+      : options
     return `${name}(${spell(kept, []).replace(/^(undefined|\{\})$/, '')})`
   })
 }
