@@ -155,27 +155,31 @@ export class HeaderSearch {
 }
 
 /**
- * The line as the header of a further table, if it is one. It must share two titles with the table
- * before it or with the codec, so that a damaged row isn't taken for a header. `isSuspect` says that it
- * follows a break and is no valid row, and then one is enough.
+ * The line as the header of a further table, if it is one. So that a row isn't taken for a header, it must
+ * share titles with the table before it or with the codec, and the more the less doubt there is of the row.
  */
 export function laterHeader(
   line: Line,
   current: CsvLayout,
   settings: CsvSettings<unknown>,
-  isSuspect: boolean,
+  { isValid, afterBreak }: { readonly isValid: boolean; readonly afterBreak: boolean },
 ): Header | undefined {
   const { delimiters, wanted } = settings
   if (wanted.listed) return undefined
   const familiar = new Set(titlesOf(current, settings).map(plain))
   return splitsOf(line.text, delimiters)
     .flatMap((split) => {
-      const shared = new Set(split.cells.map(plain).filter((title) => familiar.has(title))).size
-      if (shared < (isSuspect ? 1 : 2)) return []
+      const titles = split.cells.filter((cell) => cell !== '')
+      const shared = new Set(titles.map(plain).filter((title) => familiar.has(title))).size
+      const isMostlyShared = shared > titles.length / 2
+      const isEnough = afterBreak
+        ? shared >= (isValid ? Math.min(2, current.names.length) : 1)
+        : shared >= 2 && (isMostlyShared || !isValid)
+      if (!isEnough || shared === 0) return []
       const header = toHeader(split, wanted)
       // Titles may be numbers, such as the depths of a string of probes.
-      const isWhole = shared >= 2 && header.lacks.length === 0
-      return isWhole || !split.cells.some(looksLikeValue) ? [{ header, shared }] : []
+      const isWhole = !isValid && shared >= 2 && header.lacks.length === 0
+      return isWhole || !titles.some(looksLikeValue) ? [{ header, shared }] : []
     })
     .sort((a, b) => b.shared - a.shared)[0]?.header
 }

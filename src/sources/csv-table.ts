@@ -83,8 +83,8 @@ export class CsvTable<A> {
     if (outcome.fault !== undefined) return this.#takeFaulty(cells, line, outcome.fault)
     // A codec of nothing but text would take a header for a row.
     const mayBeHeader = this.#afterBreak || this.#isTitle(cells[0]) || this.#isTitle(cells[1])
-    const isSuspect = this.#atTopOfFile && cells.length === 1
-    if (mayBeHeader && this.#startTable(line, isSuspect)) return
+    const header = mayBeHeader && this.#asHeader(line, true)
+    if (header) return this.#begin(header, line)
     if (this.#afterTornRow) {
       return this.reject(line, 'it may be the rest of the row with which the file before it ended.')
     }
@@ -102,7 +102,9 @@ export class CsvTable<A> {
 
   /** A line that has no cells under this table's delimiter may be the header of the next. */
   takeMalformed(line: Line, why: string): void {
-    if (!this.#startTable(line, this.#afterBreak)) this.reject(line, why)
+    const header = this.#asHeader(line, false)
+    if (header) this.#begin(header, line)
+    else this.reject(line, why)
   }
 
   reject(line: Line, why: string): void {
@@ -114,6 +116,7 @@ export class CsvTable<A> {
     this.#search = new HeaderSearch(this.settings)
     this.#atTopOfFile = this.#afterBreak = !this.settings.wanted.listed
     this.#afterTornRow = afterTornRow
+    this.#units = undefined
   }
 
   end(): void {
@@ -186,7 +189,7 @@ export class CsvTable<A> {
 
   #takeFaulty(cells: readonly string[], line: Line, fault: string): void {
     const units = this.#units
-    const header = laterHeader(line, this.#layout!, this.settings, this.#afterBreak && !units)
+    const header = this.#asHeader(line, false)
     const isUnits = units && this.#areUnits(cells)
     // A row of units may repeat some of the titles above it.
     if (header && !(isUnits && header.lacks.length > 0)) return this.#begin(header, line)
@@ -201,10 +204,9 @@ export class CsvTable<A> {
     return places.length > 0 && !places.some((at) => holdsDigit(cells[at] ?? ''))
   }
 
-  #startTable(line: Line, isSuspect: boolean): boolean {
-    const header = laterHeader(line, this.#layout!, this.settings, isSuspect)
-    if (header) this.#begin(header, line)
-    return header !== undefined
+  #asHeader(line: Line, isValid: boolean): Header | undefined {
+    const afterBreak = this.#afterBreak && !this.#units
+    return laterHeader(line, this.#layout!, this.settings, { isValid, afterBreak })
   }
 
   #begin(header: Header, line: Line): void {

@@ -171,6 +171,14 @@ describe('a further table', () => {
     ])
   })
 
+  it('does not begin at a valid row that happens to hold some titles', async () => {
+    const text = 'door,open,closed,by,why\nnorth,open,closed,ann,wind\n\nopen,closed,7,ann,door'
+    expect((await read(text, t.strict({ door: t.string }))).events).toEqual([
+      { door: 'north' },
+      { door: 'open' },
+    ])
+  })
+
   it('does not begin at a damaged row or a comment', async () => {
     const text = `at,celsius\n${a},21.5\n\nn/a,n/a\n${a},celsius\nerror,at\n# paused\n${b},-2\n# end`
     expect(await read(text, Reading)).toMatchObject({ events: readings, lines: [4, 5, 6, 7, 9] })

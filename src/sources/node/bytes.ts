@@ -14,6 +14,10 @@ import { isZipped, unzippedBytes } from '../unzipped.js'
 import { follow } from './follow.js'
 import { nameFailure, unzip } from './log-file.js'
 
+/** Large chunks are read fastest. A merge keeps one alive for each of its files, so positioned rows get small ones. */
+const EVENT_CHUNK = 2 ** 16
+const POSITIONED_CHUNK = 2 ** 14
+
 export type Input = string | URL | Readable
 
 function isPath(input: Input): input is string | URL {
@@ -32,7 +36,7 @@ export function nameOf(input: Input, source: string): string {
 
 export function eventsOf<A>(input: Input, format: LineFormat<A>): Observable<A> {
   const piecesFrom = piecesOf(input, format)
-  return withRows(readEvents(piecesFrom(undefined), format), {
+  return withRows(readEvents(piecesFrom(undefined, EVENT_CHUNK), format), {
     rows: (position) => readPositioned(piecesFrom(position), format, position),
     canResume: () => isPath(input) && !!statSync(input, { throwIfNoEntry: false })?.isFile(),
   })
@@ -53,7 +57,7 @@ export function resumable<A>(
 function piecesOf(
   input: Input,
   settings: FileSettings,
-): (position: FilePosition | undefined) => Observable<Piece> {
+): (position: FilePosition | undefined, chunk?: number) => Observable<Piece> {
   const { source, name } = settings
   if (settings.follow) {
     if (!isPath(input)) {
@@ -66,8 +70,10 @@ function piecesOf(
   if (!isPath(input)) return () => streamed(() => input, settings)
   if (!isZipped(name)) {
     // A pipe or device can't be read from a position, not even from 0.
-    return ({ offset: start } = { offset: 0 } as FilePosition) =>
-      streamed(() => createReadStream(input, start ? { start } : {}), settings)
+    return (position, highWaterMark = POSITIONED_CHUNK) => {
+      const start = position?.offset || undefined
+      return streamed(() => createReadStream(input, { start, highWaterMark }), settings)
+    }
   }
   const bytesFrom = unzippedBytes(
     () => unzip(input),
