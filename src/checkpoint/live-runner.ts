@@ -95,18 +95,26 @@ export class LiveRunner implements Runner {
   /** To pause the source is to unsubscribe from it, and later to open it again at the position reached. */
   #read(source: Resumable<unknown, unknown>): Observable<unknown> {
     const { isFlowing } = this.host
+    const session = this.#session
     let isPaused = false
+    const setPaused = (pauses: boolean): void => {
+      if (pauses === isPaused) return
+      isPaused = pauses
+      // A source that is not being read is not idle.
+      session.step(() => session.clock.link?.(!pauses))
+    }
     const rest = new Observable<Positioned<unknown, unknown>>((subscriber) =>
       whileResuming(() => source(this.position).subscribe(subscriber)),
     )
     const pause = isFlowing.pipe(
       filter((flows) => !flows),
-      tap(() => (isPaused = true)),
+      tap(() => setPaused(true)),
     )
     return isFlowing.pipe(
+      tap((flows) => setPaused(!flows)),
       filter(Boolean),
       take(1),
-      switchMap(() => ((isPaused = false), rest.pipe(takeUntil(pause)))),
+      switchMap(() => rest.pipe(takeUntil(pause))),
       repeat({ delay: () => (isPaused ? of(0) : EMPTY) }),
       map(({ event, position }) => ((this.position = position), event)),
     )

@@ -2,7 +2,7 @@ import { from, of, Subject } from 'rxjs'
 import { checkpoint, type CheckpointOptions, type CheckpointStore, resume } from 'rxjs-cep'
 import { sqliteStore } from 'rxjs-cep/node'
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
-import { a, type Event, tick, unanswered } from './events.js'
+import { a, b, type Event, tick, unanswered } from './events.js'
 import { open } from './node/database.js'
 import { collect, listed, memoryStore } from './support.js'
 import { watch } from './watch.js'
@@ -130,6 +130,18 @@ it('pauses a resumable source while too many wait, and then reads each event onc
   isDown = false
   await vi.runAllTimersAsync()
   expect([times(), run.isComplete]).toEqual([from10(100), true])
+})
+
+it('does not take a paused source for an idle one', async () => {
+  let isDown = true
+  const { deliver, taken } = receiver(() => isDown)
+  const events = [a(0, 'lost'), a(9, 'answered'), tick(10), b(12, 'answered'), tick(50)]
+  const rule = unanswered(memoryStore(), { deliver, maxWaiting: 1 }, { idle: 100 })
+  const run = watch(resume(listed(events)).pipe(rule))
+  await vi.advanceTimersByTimeAsync(5000)
+  isDown = false
+  await vi.runAllTimersAsync()
+  expect([taken.map(({ key }) => key), run.isComplete]).toEqual([['lost'], true])
 })
 
 it('reads on for the other keys while a failing one holds most of the places', async () => {

@@ -1,5 +1,16 @@
 import fc from 'fast-check'
-import { EMPTY, filter, NEVER, type Observable, of, range, Subject, take, throwError } from 'rxjs'
+import {
+  BehaviorSubject,
+  EMPTY,
+  filter,
+  NEVER,
+  type Observable,
+  of,
+  range,
+  Subject,
+  take,
+  throwError,
+} from 'rxjs'
 import {
   absence,
   checkpoint,
@@ -11,6 +22,7 @@ import {
 } from 'rxjs-cep'
 import { spool, sqliteStore } from 'rxjs-cep/node'
 import { afterEach, beforeEach, expect, it, vi } from 'vitest'
+import { a, b, type Event, unanswered } from '../events.js'
 import { collect, memoryStore } from '../support.js'
 import { watch } from '../watch.js'
 import { type Database, fillDisk, open, valueOf } from './database.js'
@@ -101,6 +113,37 @@ it('gives the matches and ids of an unbroken run, wherever it crashes', () => {
     { seed: 1, numRuns: 25 },
   )
 })
+
+it.each([0, Infinity])(
+  'gives a backlog its time after an outage and a restart, saved every %d ms',
+  (every) => {
+    const run = (database: Database) => {
+      const source = new Subject<Event>()
+      const connected = new BehaviorSubject(true)
+      const store = sqliteStore(database)
+      const rule = unanswered(store, { every }, { idle: 5, connected })
+      return Object.assign(watch(resume(spool(source, store)).pipe(rule)), { source, connected })
+    }
+    const database = open()
+    const first = run(database)
+    first.source.next(a(0, 'outage'))
+    first.connected.next(false)
+    vi.advanceTimersByTime(1000)
+    first.connected.next(true)
+    vi.advanceTimersByTime(4)
+    for (const event of [b(1, 'outage'), a(2, 'restart'), a(2, 'lost')]) first.source.next(event)
+    const crashed = copyOf(database)
+    first.stop()
+
+    vi.advanceTimersByTime(1000)
+    const second = run(crashed)
+    vi.advanceTimersByTime(4)
+    second.source.next(b(3, 'restart'))
+    vi.advanceTimersByTime(100)
+    expect([first.error, second.error]).toEqual([undefined, undefined])
+    expect([...first.outputs, ...second.outputs]).toMatchObject([{ key: 'lost', time: 12 }])
+  },
+)
 
 it('deletes what a checkpoint covers, in whichever store that is', () => {
   const database = open()
