@@ -1,66 +1,165 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { fileURLToPath } from 'node:url'
 import { connectAsync } from 'mqtt'
-import { expect, it, onTestFinished, vi } from 'vitest'
+import { from } from 'rxjs'
+import { detect, eventTime } from 'rxjs-cep'
+import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest'
+import { Gateway } from '../../examples/service/demo/gateway.js'
+import { GATEWAYS, random, rounds } from '../../examples/service/demo/plant.js'
+import { startReceiver } from '../../examples/service/demo/receiver.js'
+import { type Reading, rules } from '../../examples/service/rules.js'
+import type { Notification } from '../../examples/service/webhook.js'
+import { bundle } from '../support/bundle.js'
 import { startMosquitto } from '../support/mosquitto.js'
 import { describeWith } from '../support/programs.js'
+import { collect } from './support.js'
 
+const MINUTE = 60_000
+const START = Date.UTC(2024, 0, 1)
 const until = (check: () => void) => vi.waitFor(check, { timeout: 100_000 })
-const minute = (count: number) => new Date(Date.UTC(2024, 0, 1, 0, count)).toISOString()
+const iso = (time: number) => new Date(time).toISOString()
+const minute = (count: number) => iso(START + count * MINUTE)
+const line = ({ alarm, sensor, since, at }: Omit<Notification, 'id'>) =>
+  `${sensor} ${alarm} ${since} ${at}`
 
-async function setUp(program: string) {
-  const broker = await startMosquitto(program)
-  const folder = mkdtempSync(join(tmpdir(), 'service-'))
-  const state = join(folder, 'state')
-  const client = await connectAsync(broker.url)
-  onTestFinished(async () => {
-    await client.endAsync(true)
-    await broker.close()
-    rmSync(folder, { recursive: true })
+describeWith('mosquitto', 'the service', (program) => {
+  let folder: string
+  let service: string
+  beforeAll(async () => {
+    folder = mkdtempSync(join(tmpdir(), 'service-'))
+    service = await bundle(new URL('../../examples/service/main.ts', import.meta.url), folder)
+    // libsql loads its native part at run time.
+    const modules = fileURLToPath(new URL('../../node_modules', import.meta.url))
+    symlinkSync(modules, join(folder, 'node_modules'))
   })
-  const send = (sensor: string, text: string) =>
-    client.publishAsync(`sensors/${sensor}/temperature`, text, { qos: 1 })
-  const start = (...options: string[]) => {
-    const args = ['--import', 'tsx', 'examples/sensors/service.ts', broker.url, '--state', state]
-    const child = spawn(process.execPath, [...args, ...options], {
-      cwd: new URL('../..', import.meta.url),
+  afterAll(() => rmSync(folder, { recursive: true }))
+
+  async function setUp(accepts = () => true) {
+    const broker = await startMosquitto(program, { persistent: true })
+    const state = join(mkdtempSync(join(folder, 'state-')), 'plant.db')
+    const posted: Notification[] = []
+    const taken: Notification[] = []
+    const receiver = await startReceiver((notification) => {
+      posted.push(notification)
+      return accepts() && !!taken.push(notification)
     })
-    onTestFinished(() => void child.kill('SIGKILL'))
-    const service = {
-      alarms: [] as unknown[],
-      log: '',
-      exit: once(child, 'close'),
-      says: (text: string) => until(() => expect(service.log).toContain(text)),
-      async stop() {
-        child.kill('SIGTERM')
-        expect(await service.exit).toEqual([0, null])
-        expect(service.log).toContain('Saved and stopped.')
-      },
+    onTestFinished(() => (receiver.close(), broker.close()))
+    const start = (...options: string[]) => {
+      const args = [service, broker.url, receiver.url, '--state', state, ...options]
+      const child = spawn(process.execPath, args)
+      onTestFinished(() => void child.kill('SIGKILL'))
+      const run = {
+        log: '',
+        exit: once(child, 'close'),
+        says: (text: string) => until(() => expect(run.log).toContain(text)),
+        async kill() {
+          child.kill('SIGKILL')
+          expect(await run.exit, run.log).toEqual([null, 'SIGKILL'])
+        },
+        async stop() {
+          child.kill('SIGTERM')
+          expect(await run.exit, run.log).toEqual([0, null])
+        },
+      }
+      child.stderr.on('data', (chunk: Buffer) => (run.log += chunk.toString()))
+      return run
     }
-    createInterface(child.stdout).on('line', (line) => service.alarms.push(JSON.parse(line)))
-    child.stderr.on('data', (chunk: Buffer) => (service.log += chunk.toString()))
-    return service
+    const send = async (sensor: string, ...texts: string[]) => {
+      const client = await connectAsync(broker.url)
+      for (const text of texts) {
+        await client.publishAsync(`plant/north/${sensor}/temperature`, text, { qos: 1 })
+      }
+      await client.endAsync()
+    }
+    const read = (sensor: string, timestamp: string, value: number) =>
+      send(sensor, JSON.stringify({ timestamp, value }))
+    return { broker, posted, taken, start, send, read }
   }
-  const read = (sensor: string, timestamp: string, value: number) =>
-    send(sensor, JSON.stringify({ timestamp, value }))
-  return { broker, state, send, read, start }
-}
 
-const alarm = (alarm: string, sensor: string, since: string, at: string) => ({
-  id: expect.stringMatching(/^[0-9a-f]{32}$/),
-  alarm,
-  sensor,
-  since,
-  at,
-})
+  /** Each gateway's readings, through the rules alone. */
+  const offline = (readings: Reading[]) =>
+    GATEWAYS.flatMap((name) =>
+      collect(
+        from(readings.filter(({ gateway }) => gateway === name)).pipe(
+          detect(
+            rules({ above: 100, hold: '30m', silence: '15m' }),
+            eventTime((reading) => reading.timestamp),
+          ),
+        ),
+      ).map(({ rule, event }) => ({
+        alarm: rule,
+        sensor: `${name}/${event.events.last!.sensor}`,
+        since: iso(event.start),
+        at: iso(event.time),
+      })),
+    )
 
-describeWith('mosquitto', 'the sensor service', (program) => {
-  it('keeps pending alarms and queued readings through a restart', async () => {
-    const { state, send, read, start } = await setUp(program)
+  it('posts the alarms of an offline run through kills, a broker restart, failures and lags', async () => {
+    const next = random(Number(process.env.SEED ?? 13))
+    const { broker, posted, taken, start } = await setUp(() => next() >= 0.3)
+    const plant = rounds(START, MINUTE)
+    const minutes = Array.from({ length: 180 }, () => plant.next().value)
+    // One more sensor on each gateway takes its clock past every deadline.
+    minutes.push(
+      GATEWAYS.map((gateway) => ({
+        gateway,
+        sensor: 'end',
+        timestamp: START + 300 * MINUTE,
+        value: 0,
+      })),
+    )
+    const expected = offline(minutes.flat()).map(line).sort()
+    expect(expected.length).toBeGreaterThan(200)
+
+    const runs = [start()]
+    await runs[0]!.says('Listening')
+    const gateways = GATEWAYS.map((name) => new Gateway(broker.url, name))
+    onTestFinished(async () => void (await Promise.all(gateways.map((gateway) => gateway.close()))))
+    const [north, east, south] = gateways as [Gateway, Gateway, Gateway]
+    let kills = 0
+    const publish = async () => {
+      for (const [count, readings] of minutes.entries()) {
+        // The readings keep step with the kills, so that each falls among them on a machine of any speed.
+        await until(() => expect(count).toBeLessThan((kills + 1) * 9))
+        const now = START + count * MINUTE
+        for (const gateway of gateways) gateway.record(readings)
+        const isCutOff = count >= 60 && count < 120
+        const uploads = [north.upload(now), east.upload(now - 10 * MINUTE)]
+        if (!isCutOff) uploads.push(south.upload(now))
+        if (count === 95) await broker.stop().then(() => broker.start())
+        await Promise.all([...uploads, sleep(100)])
+      }
+      await Promise.all(gateways.map((gateway) => gateway.upload(Infinity)))
+    }
+    const kill = async () => {
+      for (; kills < 20; kills++) {
+        // Every fourth kill may also fall in the start.
+        if (kills % 4 !== 3) await runs.at(-1)!.says('Listening')
+        await sleep(next() * 1200)
+        await runs.at(-1)!.kill()
+        runs.push(start())
+      }
+    }
+    await Promise.all([publish(), kill()])
+
+    const distinct = (list: Notification[]) => [...new Set(list.map(line))].sort()
+    await until(() => expect(distinct(taken)).toEqual(expected))
+    await runs.at(-1)!.says('Listening')
+    await runs.at(-1)!.stop()
+    expect(distinct(posted)).toEqual(expected)
+    expect(new Set(posted.map(({ id }) => id)).size).toBe(expected.length)
+    expect(new Set(posted.map((one) => one.id + line(one))).size).toBe(expected.length)
+    expect(posted.length).toBeGreaterThan(taken.length)
+    expect(runs.map(({ log }) => log).join('')).not.toContain('Skipped')
+  }, 240_000)
+
+  it('keeps pending alarms and queued readings through a restart, and refuses a second service', async () => {
+    const { taken, send, read, start } = await setUp()
     const first = start()
     await first.says('Listening')
     await read('oven', minute(0), 105)
@@ -69,38 +168,33 @@ describeWith('mosquitto', 'the sensor service', (program) => {
     await read('fan', '2999-01-01T00:00:00Z', 20)
     await send('fan', 'warm')
     await first.says('not JSON')
-    expect(first.log).toContain('"fan" is from the future')
+    await first.says('maxAhead')
+    const second = start()
+    expect(await second.exit).toEqual([1, null])
+    expect(second.log).toContain('is in use by another process')
+    expect(first.log).not.toContain('out of reach')
     await first.stop()
-    expect(first.alarms).toEqual([])
+    expect(taken).toEqual([])
 
     for (const at of [20, 30, 40]) await read('oven', minute(at), 107)
-    // A start that is refused must cost neither the checkpoint nor the readings that wait.
-    const saved = readFileSync(state, 'utf8')
-    const changed = start('--hold', '20m')
-    expect(await changed.exit).toEqual([1, null])
-    expect(changed.log).toContain('belongs to another rule')
-    expect(readFileSync(state, 'utf8')).toBe(saved)
-
-    const second = start()
-    await until(() => expect(second.alarms).toHaveLength(2))
-    await second.stop()
-    expect(second.alarms).toEqual([
-      alarm('silence', 'pump', minute(5), minute(20)),
-      alarm('overheating', 'oven', minute(0), minute(30)),
+    const third = start()
+    await until(() => expect(taken).toHaveLength(2))
+    await third.stop()
+    expect(taken.map(line).sort()).toEqual([
+      `north/oven overheating ${minute(0)} ${minute(30)}`,
+      `north/pump silence ${minute(5)} ${minute(20)}`,
     ])
   })
 
-  it('reports silence when every sensor is quiet, and stops cleanly without a broker', async () => {
-    const { broker, read, start } = await setUp(program)
-    const service = start('--silence', '1s', '--lateness', '200ms')
-    await service.says('Listening')
+  it('reports silence when a whole gateway is quiet, and stops cleanly without a broker', async () => {
+    const { broker, taken, read, start } = await setUp()
+    const run = start('--silence', '1s', '--lateness', '200ms', '--idle', '200ms')
+    await run.says('Listening')
     await read('pump', minute(0), 40)
-    await until(() => expect(service.alarms).toHaveLength(1))
+    await until(() => expect(taken).toHaveLength(1))
     await broker.stop()
-    await service.says('Broker:')
-    await service.stop()
-    expect(service.alarms).toEqual([
-      alarm('silence', 'pump', minute(0), '2024-01-01T00:00:01.000Z'),
-    ])
+    await run.says('out of reach')
+    await run.stop()
+    expect(taken.map(line)).toEqual([`north/pump silence ${minute(0)} ${iso(START + 1000)}`])
   })
 })
