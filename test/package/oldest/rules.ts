@@ -53,6 +53,11 @@ export const wrappers = [
   cep.tumblingWindow({ size: 5 }),
   cep.sessionWindow({ gap: 5 }),
 ] as const
+export const keyed = rule(
+  cep.silence({ for: 5, emit: 'lifecycle' }),
+  cep.partitionBy((e) => e.id),
+)
+export const standing = pipe(keyed, cep.activeAlarms({ pending: true }))
 export const joined = pipe(
   cep.select('last'),
   cep.partitionBy((e: Event) => e.id),
