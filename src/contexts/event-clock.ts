@@ -65,12 +65,20 @@ export class EventClock implements Clock {
   /** After a restart or a broken link, the source gets one `idle` to deliver its backlog, or all of that would be late. */
   graceUntil = -Infinity
   #arrivals = 0
+  readonly ignoresWall: boolean
+  private readonly timeOf: EventClockOptions['timeOf']
+  /** Whether an event that is in order needs no more than to be delivered. */
+  private readonly isImmediate: boolean
 
   constructor(
     private readonly run: Run,
     private readonly wall: Wall,
     private readonly options: EventClockOptions,
-  ) {}
+  ) {
+    this.ignoresWall = options.idle === Infinity
+    this.timeOf = options.timeOf
+    this.isImmediate = this.ignoresWall && options.isTrusting && options.lateness === 0
+  }
 
   start(): void {
     const { start, idle } = this.options
@@ -89,12 +97,23 @@ export class EventClock implements Clock {
   }
 
   receive(event: unknown): void {
-    const { timeOf, isTrusting } = this.options
-    const given = timeOf(event)
+    const { run, timeOf } = this
+    const time = timeOf(event)
+    if (
+      this.isImmediate === true &&
+      typeof time === 'number' &&
+      time >= run.now &&
+      time < Infinity
+    ) {
+      run.deliver(event, (run.now = this.newest = time))
+    } else this.#admit(event, time)
+  }
+
+  #admit(event: unknown, given: unknown): void {
     const time = typeof given === 'number' ? given : given instanceof Date ? +given : NaN
     if (!Number.isFinite(time)) {
       this.#invalid(event, `the time is ${show(given)}. Return milliseconds or a Date`)
-    } else if (isTrusting) this.#accept(event, time)
+    } else if (this.options.isTrusting) this.#accept(event, time)
     else this.#screen(event, time)
   }
 

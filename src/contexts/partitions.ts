@@ -95,6 +95,9 @@ export function partitions(
   })
   // An event that the rule ignores still keeps its key from expiring, or brings it what is remembered.
   const types = expires || remember ? undefined : inner.types
+  /** Whether nothing need be done about a key but to count it as it comes and goes. */
+  const isBare = isReusable && !expires && !remember && !listening && !onChange
+  const maxKeys = budget.max.keys
 
   function table(parent: Scope, serial: number): State {
     return {
@@ -136,7 +139,7 @@ export function partitions(
   /** Takes note of a change to a key that is held. */
   function settle(partition: Partition): void {
     if (isDone(partition)) forget(partition)
-    else onChange?.(partition)
+    else if (onChange !== undefined) onChange(partition)
   }
 
   function hold(partition: Partition, order: number): void {
@@ -195,6 +198,31 @@ export function partitions(
     return expiry ? [order, form, expiry.seenAt, expiry.order] : [order, form]
   }
 
+  /** `isListed` says whether the table has the record yet. */
+  function deliver(
+    state: State,
+    partition: Partition,
+    isListed: boolean,
+    key: unknown,
+    event: unknown,
+    time: number,
+  ): void {
+    const { isHeld } = partition
+    if (!isHeld) {
+      partition.key = key
+      partition.inner ??= inner.create(partition, time)
+      if (state.heard) for (const heard of state.heard) onEvent(partition.inner, heard, time)
+    }
+    onEvent(partition.inner!, event, time)
+    if (isHeld) {
+      if (expires) {
+        partition.expiry!.seenAt = time
+        partition.expiry!.order = expiries.nextOrder()
+      }
+      settle(partition)
+    } else if (keep(partition, event, time) && !isListed) state.records.set(partition.id, partition)
+  }
+
   function broadcastTo(state: State, event: unknown, time: number): void {
     if (remember) {
       const others = state.heard?.filter((other) => other?.type !== (event as Typed)?.type) ?? []
@@ -230,21 +258,32 @@ export function partitions(
       if (id === undefined) return refuseKey(state, key, event)
       if (types !== undefined && !isOfType(types, event)) return
       const known = state.records.get(id)
-      const partition = known ?? record(state, key, id)
-      const { isHeld } = partition
-      if (!isHeld) {
-        partition.key = key
-        partition.inner ??= inner.create(partition, time)
-        if (state.heard) for (const heard of state.heard) onEvent(partition.inner, heard, time)
+      const instance = known === undefined ? undefined : known.inner
+      if (isBare === false || instance === undefined || budget.keys >= maxKeys) {
+        return deliver(
+          state,
+          known ?? record(state, key, id),
+          known !== undefined,
+          key,
+          event,
+          time,
+        )
       }
-      onEvent(partition.inner!, event, time)
-      if (isHeld) {
-        if (expires) {
-          partition.expiry!.seenAt = time
-          partition.expiry!.order = expiries.nextOrder()
-        }
-        settle(partition)
-      } else if (keep(partition, event, time) && !known) state.records.set(id, partition)
+      // This is `deliver` for the usual case. It is spelt out because it runs for nearly every event.
+      const partition = known!
+      if (typeof key === 'object' && partition.isHeld === false) partition.key = key
+      onEvent(instance, event, time)
+      const isNeeded = partition.events > 0 || isIdle(instance) === false
+      if (isNeeded === partition.isHeld) return
+      partition.isHeld = isNeeded
+      if (isNeeded) {
+        partition.order = expiries.nextOrder()
+        state.held++
+        budget.countKeys(1)
+      } else {
+        budget.countKeys(-1)
+        if (state.records.size > 2 * --state.held + SPARE_RECORDS) sweep(state)
+      }
     },
     close(state, reason, time, loss): void {
       for (const partition of heldIn(state)) {

@@ -5,6 +5,8 @@ import { INCLUSIVE_RANK } from './scheduler.js'
 
 /** Gives a run its time. */
 export interface Clock {
+  /** Set if `wakeAt` is always `Infinity`. */
+  readonly ignoresWall?: boolean
   start(): void
   receive(event: unknown): void
   /** Does what the passing of wall time has made due. */

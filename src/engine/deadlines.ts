@@ -37,7 +37,7 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
   }
 
   rank(inclusive: boolean): number {
-    return inclusive ? this.baseRank + INCLUSIVE_RANK : this.baseRank
+    return inclusive === true ? this.baseRank + INCLUSIVE_RANK : this.baseRank
   }
 
   /** Sets a deadline. One at `Infinity` never comes, and costs nothing. */
@@ -58,19 +58,20 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
   /** Sets a deadline whose record the machine has built itself. */
   schedule(timer: Timer<Data>): void {
     this.scheduler.schedule(timer)
-    this.trace?.(timer.state, { kind: 'deadline-set', at: timer.at })
+    if (this.trace !== undefined) this.trace(timer.state, { kind: 'deadline-set', at: timer.at })
   }
 
   /** Does nothing to a deadline that is already met or cancelled. */
   cancel(timer: Timer | undefined): void {
-    if (timer?.state === undefined) return
-    this.trace?.(timer.state, { kind: 'deadline-cancelled', at: timer.at })
+    if (timer === undefined || timer.state === undefined) return
+    if (this.trace !== undefined)
+      this.trace(timer.state, { kind: 'deadline-cancelled', at: timer.at })
     this.scheduler.unschedule(timer)
   }
 
   /** For the scheduler alone. */
   meet(state: Scope, timer: Timer): void {
-    this.trace?.(state, { kind: 'deadline-met', at: timer.at })
+    if (this.trace !== undefined) this.trace(state, { kind: 'deadline-met', at: timer.at })
     this.onDeadline(state, timer.at, timer.data, timer)
     this.settle(state.parent)
   }

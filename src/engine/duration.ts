@@ -43,7 +43,7 @@ export function toSpan(limit: TimeLimit, option: string): Span {
 
 /** Whether a span that began at `start` is over for an event at `time`. */
 export function isOver(span: Span, start: number, time: number): boolean {
-  return span.inclusive ? time > start + span.ms : time >= start + span.ms
+  return span.inclusive === true ? time > start + span.ms : time >= start + span.ms
 }
 
 /** Parses a moment, given as milliseconds or a `Date`. */

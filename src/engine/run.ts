@@ -80,11 +80,11 @@ export class Run extends Scheduler {
   }
 
   deliver(event: unknown, time: number): void {
-    const state = this.state ?? this.begin(time)
+    if (this.state === undefined) this.begin(time)
     if (time >= this.due) this.advance(time, false)
     this.time = time
-    this.trace?.(undefined, { kind: 'received', event })
-    this.machine.onEvent(state, event, time)
+    if (this.trace !== undefined) this.trace(undefined, { kind: 'received', event })
+    this.machine.onEvent(this.state!, event, time)
     // What the event made due at once must not wait for the next one.
     if (time >= this.due) this.advance(time, false)
   }

@@ -60,14 +60,14 @@ export class Scheduler implements Present {
   order = 0
   /** No deadline is earlier than this. */
   due = Infinity
-  #current: Timer | undefined
+  private current: Timer | undefined
 
   get cause(): DeadlineRole | undefined {
-    return this.#current?.owner.role
+    return this.current?.owner.role
   }
 
   get hasPassed(): boolean {
-    return this.#current !== undefined && this.#current.rank >= INCLUSIVE_RANK
+    return this.current !== undefined && this.current.rank >= INCLUSIVE_RANK
   }
 
   schedule(timer: Timer): void {
@@ -96,7 +96,10 @@ export class Scheduler implements Present {
 
   /** Meets the deadlines up to `time`; inclusive ones at `time` only if it has `passed`. */
   advance(time: number, passed: boolean): void {
-    for (let timer; !this.isStopped && (timer = this.next()) !== undefined && timer.at <= time;) {
+    for (
+      let timer;
+      this.isStopped === false && (timer = this.next()) !== undefined && timer.at <= time;
+    ) {
       if (timer.at === time && timer.rank >= INCLUSIVE_RANK && !passed) return
       this.meet(timer)
     }
@@ -113,12 +116,12 @@ export class Scheduler implements Present {
 
   meet(timer: Timer): void {
     const { at, state } = timer
-    const outer = this.#current
+    const outer = this.current
     this.unschedule(timer)
     if (at > this.time) this.time = at
     if (at > this.now) this.now = at
-    this.#current = timer
+    this.current = timer
     timer.owner.meet(state!, timer)
-    this.#current = outer
+    this.current = outer
   }
 }

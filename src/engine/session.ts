@@ -31,7 +31,7 @@ export class Session {
   /** While false the state is whole: no step is under way, and none has failed. */
   isBusy = false
   readonly #subscriber: Subscriber<never>
-  readonly #waiting: (() => void)[] = []
+  private readonly waiting: (() => void)[] = []
   /** Each ends a plain operator that has yet to complete. The output waits for them. */
   readonly #unfinished = new Set<() => void>()
   #hasEnded = false
@@ -79,7 +79,7 @@ export class Session {
     })
     subscribeOnWallTime(!own, () =>
       fed.subscribe({
-        next: (event) => this.#receive(event),
+        next: (event) => this.receive(event),
         error,
         complete: () =>
           this.step(() => {
@@ -92,7 +92,7 @@ export class Session {
 
   step(task: () => void): void {
     if (this.run.isStopped) return
-    this.#waiting.push(task)
+    this.waiting.push(task)
     if (this.isBusy) return
     this.isBusy = true
     try {
@@ -103,16 +103,16 @@ export class Session {
   }
 
   /** The step of an event. It is spelt out, and makes no closure, because it runs so often. */
-  #receive(event: unknown): void {
-    if (this.isBusy || this.run.isStopped) return this.#defer(event)
+  private receive(event: unknown): void {
+    const { run, clock } = this
+    if (this.isBusy === true || run.isStopped === true) return this.#defer(event)
     this.isBusy = true
     try {
-      this.run.received++
-      this.clock.receive(event)
-      if (this.#waiting.length > 0 || this.onRest !== undefined) return this.#finishStep()
+      run.received++
+      clock.receive(event)
+      if (this.waiting.length > 0 || this.onRest !== undefined) return this.#finishStep()
       this.isBusy = false
-      const at = this.clock.wakeAt()
-      if (at !== this.#alarmAt) this.#setAlarm(at)
+      if (clock.ignoresWall !== true) this.#setAlarm(clock.wakeAt())
     } catch (error) {
       this.#subscriber.error(error)
     }
@@ -127,7 +127,7 @@ export class Session {
 
   /** Does the work that waits, and then rests. */
   #finishStep(): void {
-    const waiting = this.#waiting
+    const waiting = this.waiting
     do {
       while (waiting.length > 0) {
         for (const task of waiting.splice(0)) if (!this.run.isStopped) task()
@@ -150,7 +150,7 @@ export class Session {
 
   #setAlarm(at: number): void {
     // An alarm that is too early is left: waking for nothing is cheaper than resetting per event.
-    if (at < Infinity && at >= this.#alarmAt) return
+    if (at === this.#alarmAt || (at < Infinity && at > this.#alarmAt)) return
     this.#alarm?.unsubscribe()
     this.#alarmAt = at
     if (at === Infinity || this.run.isStopped) return

@@ -1,6 +1,6 @@
 /** The machine of a plain `conjunction`. Any held event can begin a match, so none depends on another. */
 import { isOver } from '../../engine/duration.js'
-import { fits } from '../../engine/operand.js'
+import { fits, indexOfType } from '../../engine/operand.js'
 import { type Held, Lists, type PlainMachine, setEvent, type State as Listing } from './lists.js'
 
 type State = Listing<Held>
@@ -115,5 +115,31 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
     }
   }
 
-  return lists.machine({ onEvent })
+  /** With two operands of different types, the oldest event of the other is the only one to look at. */
+  function onEventOfPair(state: State, event: unknown, time: number): void {
+    const index = indexOfType(tests, event)
+    if (index < 0) return
+    const other = state.oldest[1 - index]
+    if (other === undefined) {
+      if (budget.hold(state.unit, event) === false) return
+      lists.add(state, index, event, ++state.seq, time, undefined, expiries.nextOrder())
+    } else if (isOver(within, other.time, time)) onEvent(state, event, time)
+    else {
+      const events = {}
+      setEvent(events, 0, parts[0]!.name, index === 0 ? event : other.data)
+      setEvent(events, 1, parts[1]!.name, index === 0 ? other.data : event)
+      lists.remove(state, other)
+      lists.report(state, events, other.time, time)
+    }
+  }
+
+  const isPair =
+    count === 2 &&
+    tests[0] !== tests[1] &&
+    consume !== 'everything' &&
+    parts.every(
+      ({ test, selector, consumed }) =>
+        typeof test === 'string' && selector === 'first' && consumed,
+    )
+  return lists.machine({ onEvent: isPair ? onEventOfPair : onEvent })
 }
