@@ -14,7 +14,7 @@ const TOPICS = 'plant/+/+/temperature'
 const Payload = t.type({ timestamp: timeFromText(), value: t.number })
 
 const iso = (time: number): string => new Date(time).toISOString()
-const skip = (_: unknown, error: Error): void => console.error(`Skipped: ${error.message}`)
+const skip = <E>(_: E, error: Error): void => console.error(`Skipped: ${error.message}`)
 
 function serve(settings: Settings): void {
   const store = sqliteStore(new Database(settings.state))
@@ -77,10 +77,11 @@ function serve(settings: Settings): void {
   // Unsubscribing saves the rule, and what has yet to be posted.
   subscription.add(() => client.end(!client.connected))
   const stop = (): void => {
+    if (subscription.closed) return
     subscription.unsubscribe()
     console.error('Saved and stopped.')
   }
-  process.once('SIGTERM', stop).once('SIGINT', stop)
+  process.on('SIGTERM', stop).on('SIGINT', stop)
 }
 
 function fail(error: unknown): void {

@@ -119,7 +119,7 @@ describeWith('mosquitto', 'the service', (program) => {
     const runs = [start()]
     await runs[0]!.says('Listening')
     const gateways = GATEWAYS.map((name) => new Gateway(broker.url, name))
-    onTestFinished(async () => void (await Promise.all(gateways.map((gateway) => gateway.close()))))
+    for (const gateway of gateways) onTestFinished(() => gateway.close())
     const [north, east, south] = gateways as [Gateway, Gateway, Gateway]
     let kills = 0
     const publish = async () => {
