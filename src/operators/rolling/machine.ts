@@ -6,7 +6,8 @@ import type { Port } from '../../engine/port.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
-import { NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
+import { plainStepsOf } from '../statistics/plain.js'
+import { type Column, NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
 import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
 import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
 
@@ -36,19 +37,18 @@ export function rollingMachine(
 ): Machine<State, RollingForm> {
   const { present, out, trace } = port
   const { of, over, every } = options
-  const window = new SlidingWindow(port, options, collect)
-  const { columns } = window.layout
-  const ages = over.ms < Infinity
   const followsEvents = every === undefined && !deferred
-  /** Copying this gives each value its fields at once, which is cheaper than adding them. */
-  const blankValue = Object.fromEntries(
-    columns.map(({ name }): [string, unknown] => [name, undefined]),
-  )
+  const window = new SlidingWindow(port, options, collect, followsEvents)
+  const [first, second, third, ...others] = window.layout.columns
+  const ages = over.ms < Infinity
+
+  const plain = plainStepsOf(window, port)
+  const steps = plain ?? window
 
   const deadlines = new Deadlines<State, IsDue>(port, 'deadline', (state, _, isDue) => {
     const { time, hasPassed } = present
     // A multiple of `every` covers the start of the time before it.
-    const hasAged = window.ageOut(state, time, followsEvents && hasPassed)
+    const hasAged = steps.ageOut(state, time, followsEvents && hasPassed)
     state.timer = undefined
     if (followsEvents) watch(state)
     // A tick that sets another would never let the run end.
@@ -81,12 +81,24 @@ export function rollingMachine(
   const firstMultiple = (time: number): number =>
     over.inclusive && time % every! === 0 ? time : multipleAfter(time)
 
+  function resultOf(state: State, column: Column, time: number): unknown {
+    return plain !== undefined && state.size > 0
+      ? plain.resultOf(state, column)
+      : window.resultOf(state, column, time)
+  }
+
+  /** V8 is quick at a store that always has one name, so the first few statistics have one each. */
+  function valueOf(state: State, time: number): object {
+    const value: Record<string, unknown> = {}
+    value[first!.name] = resultOf(state, first!, time)
+    if (second !== undefined) value[second.name] = resultOf(state, second, time)
+    if (third !== undefined) value[third.name] = resultOf(state, third, time)
+    for (const column of others) value[column.name] = resultOf(state, column, time)
+    return value
+  }
+
   function report(state: State, time: number): void {
-    const value = { ...blankValue }
-    for (let which = 0; which < columns.length; which++) {
-      const column = columns[which]!
-      value[column.name] = window.resultOf(state, column, time)
-    }
+    const value = valueOf(state, time)
     const events = window.endsOf(state)
     const start = window.startOf(state, time)
     const match: Stamp = { events, start, end: time, time, detectedAt: present.now, value }
@@ -119,10 +131,10 @@ export function rollingMachine(
     },
     onEvent(state, event, time): void {
       if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
-      if (!window.read(state, event)) return
+      if (!steps.read(state, event)) return
       trace?.(state, { kind: 'fitted', event, operand: 'of' })
-      const hasAged = ages && window.ageOut(state, time, !over.inclusive)
-      const isAdded = window.add(state, event, time, deadlines.nextOrder())
+      const hasAged = ages && steps.ageOut(state, time, !over.inclusive)
+      const isAdded = steps.add(state, event, time, deadlines.nextOrder())
       if (!followsEvents) return
       if (state.timer === undefined) watch(state)
       if (isAdded || hasAged) report(state, time)

@@ -1,12 +1,12 @@
 /**
  * How the events of a window lie in memory. Each is a row of two arrays: its time and numeric
  * values are cells of one, which V8 keeps unboxed, and the event and any other values are slots of
- * the other. Row 0 holds the running totals, and the events are a ring after it, so a steady window
- * allocates nothing.
+ * the other. Row 0 holds the running totals and the oldest event's time, which every event needs. The
+ * events are a ring after it, so a steady window allocates nothing.
  */
 import { type Aggregate, isTimeWeighted, type Kind } from './aggregates.js'
 
-/** The first cells of a row. `ORDER` is the event's place among deadlines that tie. */
+/** The first cells of a row. `ORDER` is the event's place among deadlines that tie, if the layout has it. */
 export const TIME = 0
 export const ORDER = 1
 
@@ -26,6 +26,8 @@ export interface Layout {
   /** How many cells and slots a row has. The event is in its first slot. */
   readonly cells: number
   readonly slots: number
+  /** Set if an event's ageing out may be a deadline of its own. */
+  readonly hasOrder: boolean
   /** The row at which the ring begins. */
   readonly ring: number
 }
@@ -65,8 +67,8 @@ const CELLS: { readonly [K in Kind]?: number } = {
 
 const WITH_SLOT: readonly Kind[] = ['percentile', 'distinct', 'first', 'last', 'monoid']
 
-export function toLayout(aggregates: readonly Aggregate[]): Layout {
-  let cell = ORDER + 1
+export function toLayout(aggregates: readonly Aggregate[], hasOrder: boolean): Layout {
+  let cell = (hasOrder ? ORDER : TIME) + 1
   let slot = 1
   const columns = aggregates.map(({ name, kind, value, takes, percent, monoid }): Column => {
     const cells = CELLS[kind] ?? 0
@@ -77,7 +79,7 @@ export function toLayout(aggregates: readonly Aggregate[]): Layout {
     return column
   })
   const ring = aggregates.some(isTimeWeighted) ? CARRIED + 1 : 1
-  return { columns, cells: cell, slots: slot, ring }
+  return { columns, cells: cell, slots: slot, hasOrder, ring }
 }
 
 /** The row of the event that has `index` older ones before it. */
@@ -87,6 +89,11 @@ export function rowOf(layout: Layout, contents: Contents, index: number): number
 
 export function timeAt(layout: Layout, contents: Contents, index: number): number {
   return contents.numbers[rowOf(layout, contents, index) * layout.cells + TIME]!
+}
+
+export function orderAt(layout: Layout, contents: Contents, index: number): number {
+  const cell = rowOf(layout, contents, index) * layout.cells + ORDER
+  return layout.hasOrder ? contents.numbers[cell]! : 0
 }
 
 export function eventAt(layout: Layout, contents: Contents, index: number): unknown {

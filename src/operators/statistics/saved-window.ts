@@ -4,7 +4,7 @@
  */
 import type { Port } from '../../engine/port.js'
 import type { Reader, Writer } from '../../engine/saving.js'
-import { CARRIED, eventAt, ORDER, rowOf, timeAt } from './rows.js'
+import { CARRIED, eventAt, orderAt, timeAt } from './rows.js'
 import { carriedTime } from './time-weighted.js'
 import { add, removeOldest, turnOver } from './totals.js'
 import type { SlidingWindow, Windowed } from './window.js'
@@ -26,10 +26,10 @@ export type Totals = Map<string, [first: number, second: number, value: unknown]
 
 export function saveWindow(window: SlidingWindow, state: Windowed, writer: Writer): WindowForm {
   const { layout, over } = window
-  const { numbers, values } = state
+  const { values } = state
   const rows: number[] = []
   for (let index = 0; index < state.size; index++) {
-    const order = numbers[rowOf(layout, state, index) * layout.cells + ORDER]!
+    const order = orderAt(layout, state, index)
     rows.push(writer.keep(eventAt(layout, state, index)), timeAt(layout, state, index), order)
   }
   const since = carriedTime(layout, state)

@@ -80,7 +80,8 @@ export function add(
     }
   }
   numbers[row * cells + TIME] = time
-  numbers[row * cells + ORDER] = order
+  if (index === 0) numbers[TIME] = time
+  if (layout.hasOrder) numbers[row * cells + ORDER] = order
   values[row * slots] = event
   contents.size = index + 1
   contents.count++
@@ -105,6 +106,7 @@ export function removeOldest(layout: Layout, contents: Contents, holdsOn: boolea
   }
   for (let slot = 0; slot < slots; slot++) values[row * slots + slot] = undefined
   contents.head = (contents.head + 1) & (contents.room - 1)
+  numbers[TIME] = numbers[(ring + contents.head) * cells + TIME]!
   contents.older--
   contents.count--
   if (--contents.size * 8 === contents.room) relocate(layout, contents, contents.room / 4)

@@ -6,7 +6,7 @@ import type { Ends } from '../common/stretch.js'
 import { type Aggregate, isTimeWeighted, toPart, wantedBy } from './aggregates.js'
 import { type Extent, slides } from './extent.js'
 import { CARRIED, clear, type Column, type Contents, eventAt, type Layout } from './rows.js'
-import { ORDER, rowOf, timeAt, toLayout } from './rows.js'
+import { orderAt, TIME, timeAt, toLayout } from './rows.js'
 import { carriedTime, weightedAt } from './time-weighted.js'
 import { add, removeOldest, totalOf } from './totals.js'
 
@@ -35,9 +35,10 @@ export class SlidingWindow {
   readonly #options: WindowOptions
   readonly #collects: boolean
 
-  constructor(port: Port, options: WindowOptions, collects: boolean) {
+  /** Unless it `agesOnTime`, events leave only when the window is next touched, and need no order. */
+  constructor(port: Port, options: WindowOptions, collects: boolean, agesOnTime: boolean) {
     const { aggregates, over } = options
-    this.layout = toLayout(aggregates)
+    this.layout = toLayout(aggregates, agesOnTime && over.ms < Infinity)
     this.over = over
     this.isListed = slides(over) || collects || aggregates.some(({ kind }) => kind === 'percentile')
     this.carries = over.ms < Infinity && this.layout.ring > CARRIED
@@ -56,7 +57,7 @@ export class SlidingWindow {
       if (value === undefined) continue
       const given = value(event)
       const part = toPart(column.takes, given)
-      if (part === undefined) return this.#refuse(state, event, column, given)
+      if (part === undefined) return this.refuse(state, event, column, given)
       this.parts[which] = part
     }
     return true
@@ -68,8 +69,15 @@ export class SlidingWindow {
     const hasRoom = this.isListed
       ? this.#port.budget.hold(state.unit, event)
       : this.#holdNewValues(state, event)
-    if (hasRoom) add(this.layout, state, event, this.parts, time, order, this.isListed)
-    return hasRoom
+    if (!hasRoom) return false
+    try {
+      add(this.layout, state, event, this.parts, time, order, this.isListed)
+    } catch (error) {
+      // A Monoid has thrown, and the event has no row.
+      if (this.isListed) this.#port.budget.release(state.unit)
+      throw error
+    }
+    return true
   }
 
   /** Removes the events that age out before `time` and, if `tiesToo`, at it. Tells if there were any. */
@@ -90,11 +98,11 @@ export class SlidingWindow {
 
   /** When the oldest event ages out, and its place among deadlines of that time. */
   nextExpiry(state: Windowed): number {
-    return timeAt(this.layout, state, 0) + this.over.ms
+    return state.numbers[TIME]! + this.over.ms
   }
 
   oldestOrder(state: Windowed): number {
-    return state.numbers[rowOf(this.layout, state, 0) * this.layout.cells + ORDER]!
+    return orderAt(this.layout, state, 0)
   }
 
   lastExpiry(state: Windowed): number {
@@ -109,9 +117,10 @@ export class SlidingWindow {
   }
 
   endsOf(state: Windowed): Ends<unknown> {
-    const { size } = state
-    const first = size > 0 ? eventAt(this.layout, state, 0) : undefined
-    const last = size > 0 ? eventAt(this.layout, state, size - 1) : undefined
+    const { size, head, room, values } = state
+    const { ring, slots } = this.layout
+    const first = size > 0 ? values[(ring + head) * slots] : undefined
+    const last = size > 0 ? values[(ring + ((head + size - 1) & (room - 1))) * slots] : undefined
     return this.#collects ? { first, last, all: this.eventsOf(state) } : { first, last }
   }
 
@@ -122,7 +131,7 @@ export class SlidingWindow {
 
   /** When a match on the window begins. */
   startOf(state: Windowed, time: number): number {
-    return state.size > 0 ? timeAt(this.layout, state, 0) : time
+    return state.size > 0 ? state.numbers[TIME]! : time
   }
 
   /** Whether the window is as good as new. */
@@ -140,6 +149,13 @@ export class SlidingWindow {
   discard(state: Windowed): void {
     this.#port.budget.release(state.unit, this.heldBy(state))
     clear(state)
+  }
+
+  /** Sets aside an event whose value a column can't use. */
+  refuse(state: Windowed, event: unknown, column: Column, given: unknown): false {
+    const problem = `${this.#options.ownerOf(column)}: ${badValue(given, wantedBy(column))}`
+    setInvalidAside(this.#port, state, this.#options.onInvalid, event, problem)
+    return false
   }
 
   #dropOldest(state: Windowed, at: number): void {
@@ -164,11 +180,5 @@ export class SlidingWindow {
       held++
     }
     return true
-  }
-
-  #refuse(state: Windowed, event: unknown, column: Column, given: unknown): false {
-    const problem = `${this.#options.ownerOf(column)}: ${badValue(given, wantedBy(column))}`
-    setInvalidAside(this.#port, state, this.#options.onInvalid, event, problem)
-    return false
   }
 }

@@ -16,6 +16,7 @@ import {
 } from '../common/lifecycle.js'
 import { growthOf, isTimeWeighted } from '../statistics/aggregates.js'
 import { slides } from '../statistics/extent.js'
+import { plainStepsOf } from '../statistics/plain.js'
 import { NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
 import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
 import { totalOf } from '../statistics/totals.js'
@@ -65,19 +66,20 @@ export function thresholdMachine(
 ): Machine<State, ThresholdForm> {
   const { present, trace } = port
   const { of, over, levels, when, life } = options
-  const window = new SlidingWindow(port, options, collect)
+  /** Whether what was true at one evaluation matters at the next. */
+  const remembers =
+    !deferred &&
+    (life.emit !== 'each' || options.hasHysteresis || !!life.clearFor || life.repeat.ms < Infinity)
+  const window = new SlidingWindow(port, options, collect, remembers)
   const { layout } = window
   const column = layout.columns[0]!
   const fixedLevel = levels?.fixed
+  const plain = fixedLevel && !deferred ? plainStepsOf(window, port) : undefined
   const levelOf = fixedLevel ? undefined : levels?.of
   const sign = levels?.sign ?? 0
   const ages = over.ms < Infinity
   const isWeighted = isTimeWeighted(column)
   const waits = slides(over) && sign < 0 && !deferred
-  /** Whether what was true at one evaluation matters at the next. */
-  const remembers =
-    !deferred &&
-    (life.emit !== 'each' || options.hasHysteresis || !!life.clearFor || life.repeat.ms < Infinity)
   // A time-weighted result is the same either way, but its course is not.
   const tiesLeaveFirst = !over.inclusive || (isWeighted && remembers)
   const ageingCanRaise = sign === 0 || growthOf(column) !== sign
@@ -256,6 +258,39 @@ export function thresholdMachine(
     lifecycle.review(state)
   }
 
+  function onEvent(state: State, event: unknown, time: number): void {
+    if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
+    if (!window.read(state, event)) return
+    const level = levelOf?.(event)
+    if (typeof level === 'string') {
+      return setInvalidAside(port, state, options.onInvalid, event, `threshold: ${level}`)
+    }
+    trace?.(state, { kind: 'fitted', event, operand: 'of' })
+    if (ages) window.ageOut(state, time, tiesLeaveFirst)
+    if (!window.add(state, event, time, deadlines.nextOrder())) return
+    if (level !== undefined) {
+      state.level = level
+      state.latest = event
+    }
+    if (waits && state.count === over.events) state.fillingSince = undefined
+    if (deferred) watch(state)
+    else if (state.fillingSince === undefined) evaluate(state, time, true)
+  }
+
+  /** As `onEvent`, for a plain window with a fixed bound. */
+  function onPlainEvent(state: State, event: unknown, time: number): void {
+    const steps = plain!
+    if ((of !== undefined && !fits(of, event)) || !steps.read(state, event)) return
+    steps.ageOut(state, time, tiesLeaveFirst)
+    if (!steps.add(state, event, time, remembers ? deadlines.nextOrder() : 0)) return
+    if (state.fillingSince !== undefined) return
+    const value = steps.resultOf(state, column)
+    const hasAlarm = state.life !== undefined
+    const holds = qualifies(fixedLevel!, value, hasAlarm && lifecycle.holds(state))
+    if (holds || hasAlarm) decide(state, holds, value, time, true)
+    if (holds || hasAlarm || state.timer === undefined) watch(state)
+  }
+
   return {
     reportsWhenEmpty,
     isReusable: !reportsWhenEmpty,
@@ -265,24 +300,7 @@ export function thresholdMachine(
       if (waits) fill(state, time)
       return state
     },
-    onEvent(state, event, time): void {
-      if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
-      if (!window.read(state, event)) return
-      const level = levelOf?.(event)
-      if (typeof level === 'string') {
-        return setInvalidAside(port, state, options.onInvalid, event, `threshold: ${level}`)
-      }
-      trace?.(state, { kind: 'fitted', event, operand: 'of' })
-      if (ages) window.ageOut(state, time, tiesLeaveFirst)
-      if (!window.add(state, event, time, deadlines.nextOrder())) return
-      if (level !== undefined) {
-        state.level = level
-        state.latest = event
-      }
-      if (waits && state.count === over.events) state.fillingSince = undefined
-      if (deferred) watch(state)
-      else if (state.fillingSince === undefined) evaluate(state, time, true)
-    },
+    onEvent: plain ? onPlainEvent : onEvent,
     close(state, reason, time, loss): void {
       unwatch(state)
       if (deferred && reason !== 'discard') {
