@@ -78,7 +78,7 @@ function withLedger(
   compile: (port: Port) => Machine,
 ): Machine<State> {
   const { out } = port
-  /** Set while a new key that has nothing pending takes its first event. */
+  /** Set while a new key that has nothing pending takes its first event, and has raised no alarm. */
   let isNew = false
   const inner = compile(
     through<State>(
@@ -87,6 +87,7 @@ function withLedger(
         channel.sender = state
         channel.raisesOnly = raisesOnly
         channel.isNew = isNew
+        if (stamp.state === 'raised') isNew = false
         try {
           sendPaired(channel, out.emit, state.parent, value, stamp)
         } finally {

@@ -1,7 +1,7 @@
 import { pipe } from 'rxjs'
 import { expect, test } from 'vitest'
 import { absence, checkpoint, cooldown, definePattern, detect, maxMatches, network } from 'rxjs-cep'
-import { partitionBy, silence, sustained, tumblingWindow } from 'rxjs-cep'
+import { consume, partitionBy, silence, sustained, threshold, tumblingWindow } from 'rxjs-cep'
 import { timeline } from 'rxjs-cep/testing'
 import { live, type Reading, reading, restarted, series } from '../operators/support/patterns.js'
 
@@ -61,6 +61,12 @@ test.each([cooldown<Reading>(9), maxMatches<Reading>(1)])(
 test('loses no clear of a key that was forgotten while its alarm stood', () => {
   const rule = detect(handWritten(true), partitionBy(key), cooldown(9))
   expect(story(live(rule, series(1, 0)))).toEqual(['raised@0', 'cleared@1'])
+})
+
+test('holds back the clear of an alarm that a new key raises and ends with one event', () => {
+  const each = detect(threshold<Reading>({ atLeast: 1, emit: 'changes' }), consume('matched'))
+  const rule = detect(each, partitionBy(key), maxMatches(1))
+  expect(story(live(rule, series(1, 1)))).toEqual(['raised@0', 'cleared@0'])
 })
 
 test('tells the alarms of two rules apart', () => {
