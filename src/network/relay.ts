@@ -34,6 +34,8 @@ interface Delivery {
   readonly began: number
   /** Whether it waits for a later time, and so counts in the reader's budget. */
   readonly isHeld: boolean
+  /** Set if it ends an alarm as the instance closes. Even a discard hands that on, or the alarm would stand for ever. */
+  readonly endsAlarm?: boolean
 }
 
 /** Between steps, only deliveries that wait for a later time are on their way. */
@@ -116,7 +118,8 @@ export function relay(
     const start = (stamp.interval as { start: number } | undefined)?.start ?? stamp.time
     const queue = !isHeld && stemsFromWindowEnd(present) ? stage.results : stage.derived
     const at = isHeld ? stamp.time : present.time
-    const timer = queue.set(state, at, false, { reader, event, began: start, isHeld })!
+    const endsAlarm = state.closed > 0 && stamp.episode !== undefined
+    const timer = queue.set(state, at, false, { reader, event, began: start, isHeld, endsAlarm })!
     ;(state.pending ??= new Set()).add(timer)
   }
 
@@ -142,7 +145,7 @@ export function relay(
   function flush(state: State, reader: number, discards: boolean): void {
     const stage = stages[reader]!
     for (const timer of pendingFor(state, reader).sort((a, b) => a.at - b.at || a.rank - b.rank)) {
-      if (discards || timer.at > present.time) {
+      if ((discards && !timer.data.endsAlarm) || timer.at > present.time) {
         stage.derived.cancel(timer)
         retire(state, timer)
         const match = timer.data.event

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { absence, activeAlarms, cooldown, deferred, definePattern, derive, detect } from 'rxjs-cep'
 import { inclusive, maxMatches, partitionBy, silence, slidingWindow, sustained } from 'rxjs-cep'
-import { threshold, trend, tumblingWindow } from 'rxjs-cep'
+import { andThen, only, threshold, trend, tumblingWindow } from 'rxjs-cep'
 import { marbles } from 'rxjs-cep/testing'
 import { pipe } from 'rxjs'
 import { heldAt, live, NOTHING, type Reading, reading, replayed } from './support/patterns.js'
@@ -62,6 +62,12 @@ describe.each([
   test('still stands at the end of input', () => {
     expect(story(live(rule, series(9, 9), 20))).toEqual(begins)
   })
+})
+
+test('an expired key hands the end of its alarm to the next rule', () => {
+  const expiring = partitionBy((e: Reading) => e.key, { expireAfter: 6 })
+  const rule = detect(high({ for: 1 }), andThen(only((m: Told) => m.state !== 'pending')), expiring)
+  expect(story(live(rule, series(9), 20))).toEqual(['raised@1', 'cleared@6 expired'])
 })
 
 test('a deferred threshold is raised and cleared as its window closes', () => {
