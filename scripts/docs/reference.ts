@@ -115,9 +115,10 @@ function compactTheme(
         const parts = model.kindOf(ReflectionKind.TypeAlias) ? [model] : model.signatures!
         const example = illustration(model)
         const heading = example.length > 0 ? ['**Signature**'] : []
-        return [...comments([model, ...parts]), ...example, ...heading, declaration(parts)].join(
-          '\n\n',
-        )
+        // A note on one overload reads best after the comment that explains the function.
+        const isNote = (text: string): number => Number(!text.trim().includes('\n'))
+        const texts = [...comments([model, ...parts])].sort((a, b) => isNote(a) - isNote(b))
+        return [...texts, ...example, ...heading, declaration(parts)].join('\n\n')
       }
       return context
     }

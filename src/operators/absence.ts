@@ -30,7 +30,7 @@ export interface AbsenceOptions<E, After, Missing, Mode = 'raised'> {
   readonly onInvalid?: Handler<NoInfer<Fitting<E, After>>>
 }
 
-/** As below, with `emit: 'lifecycle'`: each trigger is pending, and then cancelled or raised, which is final. */
+/** Tells the life of each trigger: pending, then cancelled, or raised for good. */
 export function absence<
   E,
   const After extends Operand<E> & Possible<E, After> = Operand<E>,

@@ -25,7 +25,7 @@ export interface LatestByKeyOptions<A> {
 export function latestByKey<A extends { readonly key: unknown }>(
   options?: LatestByKeyOptions<A>,
 ): OperatorFunction<A, ReadonlyMap<A['key'], A>>
-/** As above, with `by` giving each value's key: a primitive, a `Date` or an array of those. */
+/** Folds any values into a table of the latest for each key, which `by` gives: a primitive, a `Date` or an array of those. */
 export function latestByKey<A, Key>(
   options: LatestByKeyOptions<A> & { readonly by: (match: A) => Key },
 ): OperatorFunction<A, ReadonlyMap<Key, A>>

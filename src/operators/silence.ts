@@ -32,7 +32,7 @@ export interface Gap<E> {
   readonly next?: E
 }
 
-/** As below, with `emit: 'lifecycle'`: each alarm is raised, and then cleared with a `reason`. */
+/** Tells the life of each alarm on a gap in the events: raised, then cleared with a `reason`. */
 export function silence<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: SilenceOptions<Of, E, 'lifecycle'> & { readonly emit: 'lifecycle' },
 ): OperatorFunction<E, LifecycleAlarm<Gap<Fitting<E, Of>>>>

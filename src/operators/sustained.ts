@@ -48,7 +48,7 @@ export type SustainedOptions<E, Of, Mode = Emit> = {
 
 type Untyped = SustainedOptions<unknown, Operand<unknown>, unknown>
 
-/** As below, with `emit: 'lifecycle'`: each episode is pending, then cancelled, or raised and cleared. */
+/** Tells the life of each episode of a condition: pending, then cancelled, or raised and cleared. */
 export function sustained<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: SustainedOptions<E, Of, 'lifecycle'> & { readonly emit: 'lifecycle' },
 ): OperatorFunction<E, LifecycleAlarm<Ends<Fitting<E, Of>>>>

@@ -50,7 +50,7 @@ export type ThresholdOptions<E, Of, Value, Mode = Emit> = {
 
 type Untyped = ThresholdOptions<unknown, Operand<unknown>, unknown, unknown>
 
-/** As below, with `emit: 'lifecycle'`: each alarm is raised, and then cleared with a `reason`. */
+/** Tells the life of each alarm on an aggregate of the recent events: raised, then cleared with a `reason`. */
 export function threshold<
   E,
   const Of extends Operand<E> & Possible<E, Of> = Operand<E>,

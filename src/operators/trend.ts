@@ -32,7 +32,7 @@ const DIRECTIONS: Record<string, (previous: number, next: number) => boolean> = 
   'non-falling': (previous, next) => next >= previous,
 }
 
-/** As below, with `emit: 'lifecycle'`: each alarm is raised, and then cleared with a `reason`. */
+/** Tells the life of each alarm on values that go the same way: raised, then cleared with a `reason`. */
 export function trend<E, const Of extends Operand<E> & Possible<E, Of> = Operand<E>>(
   options: TrendOptions<E, Of, 'lifecycle'> & { readonly emit: 'lifecycle' },
 ): OperatorFunction<E, LifecycleAlarm<Ends<Fitting<E, Of>>> & { readonly length: number }>
