@@ -1,6 +1,6 @@
 import { rolling, type RollingOptions } from 'rxjs-cep'
 import { type Event, generate } from './events.js'
-import { race } from './measure.js'
+import { open, quantile, race } from './measure.js'
 import { onEventTime, perKey, type Rule, w3 } from './rules.js'
 import { printTable, ratio, speed } from './table.js'
 
@@ -8,6 +8,19 @@ const value = (event: Event): number => event.value
 
 const statistics = (over: number, stats: object): Rule =>
   rolling({ over, stats } as RollingOptions<Event, never, never>)
+
+const FILL = 60_000
+
+/** While a window fills, nothing ages out, which would flatter a long one. So that is not timed. */
+function speedWhenFull(rule: Rule, events: readonly Event[]): number {
+  const { source, finish } = open(rule)
+  for (let index = 0; index < FILL; index++) source.next(events[index]!)
+  const start = performance.now()
+  for (let index = FILL; index < events.length; index++) source.next(events[index]!)
+  const seconds = (performance.now() - start) / 1000
+  finish()
+  return (events.length - FILL) / seconds
+}
 
 /** `rolling` beside W3, and what a longer window costs each aggregate. */
 export function signals(): void {
@@ -26,15 +39,18 @@ export function signals(): void {
     [[speed(threshold), speed(figures), ratio(figures / threshold)]],
   )
 
-  const events = generate(200_000, 1)
+  const events = generate(FILL + 100_000, 1)
   const names = ['sum', 'max', 'stddev', 'distinct', 'rate', 'timeAvg', 'median', 'p90']
-  const speeds = race(
-    names.flatMap((aggregate) =>
-      [6000, 60_000].map((over) => ({
-        rule: onEventTime(statistics(over, { result: { aggregate, value } })),
-        events,
-        rounds: 5,
-      })),
+  const rules = names.flatMap((aggregate) =>
+    [FILL / 10, FILL].map((over) =>
+      onEventTime(statistics(over, { result: { aggregate, value } })),
+    ),
+  )
+  const rounds = Array.from({ length: 6 }, () => rules.map((rule) => speedWhenFull(rule, events)))
+  const speeds = rules.map((_, index) =>
+    quantile(
+      rounds.slice(1).map((round) => round[index]!),
+      0.5,
     ),
   )
   printTable(
