@@ -39,6 +39,9 @@ check_tarball() {
   project tarball "$tarball"
   runs_a_rule
   node mixed.mjs
+  # Jest's jsdom environment lacks these, so nothing may use them as it loads.
+  node -e "for (const name of ['TextEncoder', 'TextDecoder', 'structuredClone', 'fetch']) delete globalThis[name]
+    require('rxjs-cep'), require('rxjs-cep/testing')"
   echo 'From the tarball, a rule runs under import and require, and with parts of both'
 }
 

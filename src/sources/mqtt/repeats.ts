@@ -3,8 +3,6 @@ import type { Received } from './client.js'
 /** The last messages of at least this many topics are remembered, and of at most twice as many. */
 const TOPICS = 100_000
 
-const UTF8 = /* @__PURE__ */ new TextEncoder()
-
 /** FNV-1a. */
 function digest(bytes: Uint8Array): number {
   let hash = 0x811c9dc5 | 0
@@ -14,7 +12,7 @@ function digest(bytes: Uint8Array): number {
 
 /** A filter's subscription identifier. It is the same in every run, since a backlog outlives one. */
 export function identifierOf(filter: string): number {
-  return digest(UTF8.encode(filter)) >>> 4 || 1
+  return digest(new TextEncoder().encode(filter)) >>> 4 || 1
 }
 
 /** The identifiers of the subscriptions for which the broker sent a message, or 0 if it names none. */
