@@ -8,7 +8,7 @@ import type { PatternSettings } from '../engine/settings.js'
 import type { Found } from './found.js'
 import { Narrator } from './narrator.js'
 import { type Recognition, Recognizer } from './recognizer.js'
-import { append, type Rows, rowsBetween, toRow } from './rows.js'
+import { append, type Rows, rowsBetween } from './rows.js'
 
 interface State extends Rows, Scope {
   /** Whether the event in `head` is kept for `previous`, and so counts as held. */
@@ -28,9 +28,10 @@ export function rowMachine(
   recognition: Recognition,
 ): Machine<State, Saved> {
   const { budget, trace, out, present } = port
-  const { names, plainTests, entry, within } = recognition
+  const { names, plainTests, within } = recognition
   const narrator = trace && new Narrator<State>(names, plainTests, trace)
   const recognizer = new Recognizer<State>(recognition, { release, emit }, narrator)
+  const { pool } = recognizer
   const deadlines = new Deadlines<State>(port, 'deadline', (state, _at, _data, timer) => {
     const first = state.head.next!
     state.timer = undefined
@@ -79,11 +80,11 @@ export function rowMachine(
   /** Nothing may be matched across an event that found no room, but it is still the previous one. */
   function breakAt(state: State, event: unknown): void {
     decide(state, Infinity, state.head.next?.event)
-    state.head = state.tail = toRow(event, 0, 0, 0, entry)
+    state.head = state.tail = pool.take(event, 0, 0, 0)
   }
 
   function create(parent: Scope, previous?: unknown): State {
-    const head = toRow(previous, 0, 0, 0, entry)
+    const head = pool.take(previous, 0, 0, 0)
     return {
       parent,
       unit: parent.unit,
@@ -105,7 +106,7 @@ export function rowMachine(
     onEvent(state, event, time): void {
       const start = startOf === undefined ? time : startOf(event)
       if (budget.hold(state.unit, event)) {
-        append(state, toRow(event, time, start, deadlines.nextOrder(), entry))
+        append(state, pool.take(event, time, start, deadlines.nextOrder()))
         decide(state, -Infinity, event)
       } else breakAt(state, event)
       if (within.ms < Infinity) watch(state)
@@ -131,7 +132,7 @@ export function rowMachine(
       const state = create(parent, previous === null ? undefined : reader.take(previous))
       state.holdsPrevious = previous !== null
       for (const [event, time, start, order] of rows) {
-        append(state, toRow(reader.take(event), time, start, order, entry))
+        append(state, pool.take(reader.take(event), time, start, order))
       }
       budget.restore(state.unit, rows.length + Number(state.holdsPrevious))
       const first = state.head.next

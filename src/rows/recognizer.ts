@@ -5,7 +5,8 @@ import type { Step } from './automaton.js'
 import { Conditions } from './conditions.js'
 import { finder, type Found, lastUsed, type Skip } from './found.js'
 import type { Narrator } from './narrator.js'
-import { dropThrough, type Row, type Rows, rowsBetween } from './rows.js'
+import { RowPool } from './row-pool.js'
+import { type Row, type Rows, rowsBetween } from './rows.js'
 import { Search } from './search.js'
 
 /** The options of `matchRecognize`, checked. `tests` has an entry for each of `names`. */
@@ -27,7 +28,10 @@ export interface Listener<State> {
   emit(this: void, state: State, found: Found): void
 }
 
+const SPARE_ROWS = 256
+
 export class Recognizer<State extends Rows> {
+  readonly pool: RowPool
   readonly #recognition: Recognition
   readonly #listener: Listener<State>
   readonly #narrator: Narrator<State> | undefined
@@ -40,6 +44,8 @@ export class Recognizer<State extends Rows> {
     listener: Listener<State>,
     narrator: Narrator<State> | undefined,
   ) {
+    // A narrator knows rows by their identity, so they are not used again under it.
+    this.pool = new RowPool(recognition.entry, narrator ? 0 : SPARE_ROWS)
     this.#recognition = recognition
     this.#listener = listener
     this.#narrator = narrator
@@ -95,6 +101,6 @@ export class Recognizer<State extends Rows> {
   }
 
   #dropThrough(state: State, row: Row): void {
-    this.#listener.release(state, dropThrough(state, row))
+    this.#listener.release(state, this.pool.dropThrough(state, row))
   }
 }

@@ -6,12 +6,12 @@
 import type { Step } from './automaton.js'
 
 export interface Row {
-  readonly event: unknown
-  readonly time: number
+  event: unknown
+  time: number
   /** When the event began, which is before its time if it is an interval. */
-  readonly start: number
+  start: number
   /** The place among ties of the deadline of a match that begins here. */
-  readonly order: number
+  order: number
   next: Row | undefined
 
   /** The step that it is bound to. This and the next five hold only while it is in the attempt. */
@@ -78,25 +78,6 @@ export interface Rows {
   lists: Lists | undefined
 }
 
-/** `step` is a placeholder until the row is bound. */
-export function toRow(event: unknown, time: number, start: number, order: number, step: Step): Row {
-  return {
-    event,
-    time,
-    start,
-    order,
-    next: undefined,
-    step,
-    before: undefined,
-    shortcut: undefined,
-    tried: 0,
-    reads: 0,
-    waiting: undefined,
-    outcomes: undefined,
-    lists: undefined,
-  }
-}
-
 export function append(rows: Rows, row: Row): void {
   rows.tail = rows.tail.next = row
 }
@@ -106,19 +87,4 @@ export function rowsBetween(head: Row, last: Row): Row[] {
   const rows: Row[] = []
   for (let row = head; row !== last;) rows.push((row = row.next!))
   return rows
-}
-
-/** Makes `head` the row before the undecided ones, with no attempt begun. Returns how many it drops. */
-export function dropThrough(rows: Rows, head: Row): number {
-  let count = 0
-  for (let row = rows.head; row !== head; count++) {
-    const next = row.next!
-    // A dead row in the collector's old generation would otherwise keep every later row alive.
-    row.next = row.before = row.shortcut = row.waiting = row.outcomes = undefined
-    row = next
-  }
-  rows.head = head
-  head.before = rows.last = rows.lists = undefined
-  rows.avoidsShortcuts = false
-  return count
 }

@@ -341,6 +341,18 @@ describe('work', () => {
     expect(callsFor(60, '(a | a)+ b c', {}, 'a')).toBeLessThan(60 * 60 * 4 * 3)
   })
 
+  test('an attempt that took over a failure is not merged with one whose list differs', () => {
+    const rule = matchRecognize<Reading, string, Record<string, typeof up>>({
+      pattern: '(a | b) (c | d) x e',
+      define: {
+        c: (_, { events }) => events.a!.length > 0,
+        e: (_, { events }) => events.a!.length === 0,
+      },
+    })
+    const found = replayed(rule, many(4))
+    expect(found.map(({ all }) => all.map(({ name }) => name).join(''))).toEqual(['bdxe'])
+  })
+
   test('a long match needs no deep stack', () => {
     const [match] = replayed(matchRecognize({ pattern: 'a+ b' }), many(50_000))
     expect([match!.events.a.length, match!.events.b[0]!.at]).toEqual([49_999, 49_999])
