@@ -20,7 +20,10 @@ export interface CheckpointOptions<A = unknown> {
   readonly version?: string | number
   /** When the source completes, `'finish'` ends the rule as usual and `'pause'` only saves it. Default: `'finish'`. */
   readonly atEnd?: 'finish' | 'pause'
-  /** Takes a failed save, so that the rule goes on and tries again. Without it, that is an error. */
+  /**
+   * Takes a failed save, so that the rule goes on and tries again. Without it, that is an error. It also
+   * hears of the windows and reminders that were skipped after a long downtime.
+   */
   readonly onError?: (error: CepError) => void
   /**
    * Hands each match on, as to a webhook. The match stays in the checkpoint until the promise resolves, and

@@ -35,6 +35,10 @@ export interface Failures {
   onFatal(this: void, error: unknown): void
 }
 
+function warn({ message }: CepError): void {
+  console.warn(`rxjs-cep: ${message}`)
+}
+
 /**
  * A session that starts from a checkpoint and writes new ones. The end of the source is not part
  * of the saved state, since more may come later: the snapshot is taken just before it, and what
@@ -141,6 +145,9 @@ export class SavedSession {
     }
     this.#sent = new Map(this.#runner.load({ format, head, rows: texts }))
     this.#outbox?.load(undelivered)
+    // A wrong date leads into the future, while downtime lies in the past.
+    this.#runner.run.excuseJump = (start, end) =>
+      (start + end) / 2 <= asyncScheduler.now() ? (this.plan.onError ?? warn) : undefined
     // A store of rows may have been given a whole text, which changes can't be applied to.
     if (typeof loaded === 'string') checkpointer.forgetSaved()
   }

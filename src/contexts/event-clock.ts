@@ -1,7 +1,10 @@
+import type { Share } from '../engine/budget.js'
 import { type Clock, nextDue, type Wall } from '../engine/clock.js'
 import { type Handler, show } from '../engine/errors.js'
+import { identify } from '../engine/key.js'
 import type { Port } from '../engine/port.js'
 import type { Run } from '../engine/run.js'
+import type { Unit } from '../engine/scope.js'
 import { setAside } from '../engine/set-aside.js'
 import { type Timed, TimeQueue } from '../engine/time-queue.js'
 
@@ -14,6 +17,8 @@ export interface EventClockOptions {
   /** Whether neither of those is set. */
   readonly isTrusting: boolean
   readonly clockBy: ((event: unknown) => unknown) | undefined
+  /** That of the rule's `partitionBy`, if it has one. */
+  readonly keyOf: ((event: unknown) => unknown) | undefined
   readonly start: number | undefined
   readonly expire: boolean
   readonly onLate: Handler<unknown> | undefined
@@ -22,6 +27,12 @@ export interface EventClockOptions {
 
 interface Held extends Timed {
   readonly event: unknown
+  readonly unit: Unit
+}
+
+/** The events of one key that wait for the clock. */
+interface Waiting extends Share {
+  readonly id: unknown
 }
 
 type Arrival = readonly [event: unknown, at: number]
@@ -69,6 +80,8 @@ export class EventClock implements Clock {
   private readonly timeOf: EventClockOptions['timeOf']
   /** Whether an event that is in order needs no more than to be delivered. */
   private readonly isImmediate: boolean
+  /** By key, in a rule that goes on at its limit. */
+  #waiting: Map<unknown, Waiting> | undefined
 
   constructor(
     private readonly run: Run,
@@ -180,10 +193,46 @@ export class EventClock implements Clock {
 
   /** An event that `isLoaded` is never refused. */
   holdBack(event: unknown, at: number, isLoaded?: boolean): void {
-    const { port, root } = this.run
-    if (isLoaded) port.budget.restore(root)
-    else if (!port.budget.hold(root, event)) return
-    this.held.push({ at, rank: 0, order: this.#arrivals++, later: undefined, event })
+    const { run } = this
+    const { budget } = run.port
+    const unit = budget.hasHandler ? this.#shareOf(event) : run.root
+    if (isLoaded) budget.restore(unit)
+    else if (!budget.hold(unit, event)) return
+    this.held.push({ at, rank: 0, order: this.#arrivals++, later: undefined, event, unit })
+    if (unit === run.root) return
+    this.#waiting!.set((unit as Waiting).id, unit as Waiting)
+    // Another key may have to give way.
+    run.advance(-Infinity, true)
+  }
+
+  #shareOf(event: unknown): Waiting {
+    const { root } = this.run
+    let key
+    try {
+      key = this.options.keyOf?.(event)
+    } catch {
+      // It will throw again when the event is delivered.
+    }
+    const id = identify(key)
+    const known = (this.#waiting ??= new Map<unknown, Waiting>()).get(id)
+    if (known) return known
+    const parent = { parent: root, unit: root, giveWay: this.#giveWay }
+    return { parent, unit: root, key, id, events: 0 }
+  }
+
+  readonly #giveWay = (share: Waiting, report: (event: unknown) => void): void => {
+    const all = this.held.items().sort((a, b) => a.order - b.order)
+    this.held.reset(all.filter(({ unit }) => unit !== share))
+    for (const { unit, event } of all) {
+      if (unit !== share) continue
+      this.#release(unit)
+      report(event)
+    }
+  }
+
+  #release(unit: Unit): void {
+    this.run.port.budget.release(unit)
+    if (unit.events === 0) this.#waiting?.delete((unit as Waiting).id)
   }
 
   #moveTo(time: number): void {
@@ -191,7 +240,7 @@ export class EventClock implements Clock {
     if (time > run.now) run.now = time
     for (let next; (next = this.held.peek()) && next.at <= time && !run.isStopped;) {
       this.held.shift(next)
-      run.port.budget.release(run.root)
+      this.#release(next.unit)
       run.deliver(next.event, next.at)
     }
     if (time >= run.due) run.advance(time, false)

@@ -1,5 +1,6 @@
 import type { Observable } from 'rxjs'
 import type { ClockDescription } from '../engine/clock.js'
+import { partsWith } from '../engine/description.js'
 import { type Duration, toInstant, toMs } from '../engine/duration.js'
 import { type Handler, refuse, show } from '../engine/errors.js'
 import { type Policy, unwrapped, wrapper } from '../engine/operator.js'
@@ -73,9 +74,12 @@ export function eventTime<E>(
     'clock',
     { name: 'eventTime', options, shape: { clockBy }, numbers: parsed },
     unwrapped,
-    (): Partial<ClockDescription> => ({
-      createClock: (run, wall) => new (clockBy ? SeparateClocks : EventClock)(run, wall, parsed),
-      connected,
-    }),
+    (rule): Partial<ClockDescription> => {
+      const all = { ...parsed, keyOf: partsWith<EventClockOptions>(rule, 'keyOf')[0]?.keyOf }
+      return {
+        createClock: (run, wall) => new (clockBy ? SeparateClocks : EventClock)(run, wall, all),
+        connected,
+      }
+    },
   )
 }

@@ -20,6 +20,11 @@ export interface PartitionOptions<E, Key> {
   readonly expireAfter?: TimeLimit
   /** Takes an event whose key is undefined, NaN or an object. Without it, that is an error. */
   readonly onInvalid?: Handler<E>
+  /**
+   * Takes what a callback throws for one key, which then starts afresh. The error has the `rule`, the
+   * `key` and the `cause`. A deadline or the close of a window has no event. Without it, the stream fails.
+   */
+  readonly onError?: Handler<E | undefined>
 }
 
 type Broadcasting<E, Key, Broadcast> = Omit<PartitionOptions<E, Key>, 'broadcast'> & {
@@ -52,7 +57,7 @@ export function partitionBy<E, Key>(
   keyOf: unknown,
   options: PartitionOptions<E, Key> = {},
 ): Context<E, { readonly key: Key }> {
-  checkOptions(options, 'partitionBy', 'keys broadcast remember expireAfter onInvalid')
+  checkOptions(options, 'partitionBy', 'keys broadcast remember expireAfter onInvalid onError')
   const { keys = [], broadcast, remember, expireAfter = Infinity, onInvalid } = options
   if (remember && broadcast === undefined) refuse('partitionBy: remember needs broadcast.')
   const parsed = {
@@ -62,6 +67,7 @@ export function partitionBy<E, Key>(
     remember,
     expireAfter: toSpan(expireAfter, 'partitionBy: expireAfter'),
     onInvalid: toOptionalFunction(onInvalid, 'partitionBy: onInvalid'),
+    onError: toOptionalFunction(options.onError, 'partitionBy: onError'),
   } as PartitionsOptions
   return wrapper(
     'context',
@@ -76,6 +82,7 @@ export function partitionBy<E, Key>(
       if (isKeyed(rule)) {
         refuse('partitionBy is applied twice. Write one, with an array key: (e) => [e.a, e.b].')
       }
+      return { keyOf }
     },
   )
 }

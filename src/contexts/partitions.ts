@@ -1,5 +1,5 @@
 import { Deadlines } from '../engine/deadlines.js'
-import { compile, type Description, type Settings } from '../engine/description.js'
+import { compile, type Description } from '../engine/description.js'
 import type { Span } from '../engine/duration.js'
 import { type Handler, show } from '../engine/errors.js'
 import { identify } from '../engine/key.js'
@@ -10,6 +10,7 @@ import type { Form, KeyRecord, KeyTable, Writer } from '../engine/saving.js'
 import type { Timer } from '../engine/scheduler.js'
 import type { Scope } from '../engine/scope.js'
 import { setAside } from '../engine/set-aside.js'
+import { isolate, type Isolated, type IsolationSettings } from './isolation.js'
 
 export interface PartitionsOptions {
   readonly keyOf: (event: unknown) => unknown
@@ -18,6 +19,7 @@ export interface PartitionsOptions {
   readonly remember: boolean | undefined
   readonly expireAfter: Span
   readonly onInvalid: Handler<unknown> | undefined
+  readonly onError: Handler<unknown> | undefined
 }
 
 interface State extends KeyTable {
@@ -26,6 +28,7 @@ interface State extends KeyTable {
   held: number
   /** With `remember`, the latest broadcast event of each type, oldest first. */
   heard: Typed[] | undefined
+  giveWay(partition: Partition, report: () => void): void
 }
 
 type Typed = { readonly type?: unknown } | undefined
@@ -65,7 +68,7 @@ const SPARE_RECORDS = 1024
 /** The machine of `partitionBy`: one instance of `rule` for each key that is not idle. */
 export function partitions(
   port: Port,
-  settings: Settings,
+  settings: IsolationSettings,
   rule: Description,
   options: PartitionsOptions,
 ): Machine<State, [table: number, ...heard: number[]]> {
@@ -86,7 +89,11 @@ export function partitions(
       out.settle(partition.parent.parent)
     },
   )
-  const inner = compile(rule, inward, settings)
+  const { onError = settings.onError } = options
+  const inner: Machine & Partial<Isolated> =
+    (onError ?? port.onSetAside)
+      ? isolate(rule, inward, { ...settings, onError })
+      : compile(rule, inward, settings)
   const { onEvent, isIdle, isReusable = false } = inner
   const expiries = new Deadlines<State, Partition>(port, 'upkeep', (_, at, partition, timer) => {
     const { seenAt, order } = partition.expiry!
@@ -108,6 +115,7 @@ export function partitions(
       held: 0,
       heard: undefined,
       saveRecord,
+      giveWay,
     }
   }
 
@@ -133,7 +141,9 @@ export function partitions(
   }
 
   function isDone(partition: Partition): boolean {
-    return partition.events === 0 && isIdle(partition.inner!) && !listening?.has(partition.id)
+    if (partition.events !== 0 || !isIdle(partition.inner!)) return false
+    // A key that failed may have no instance to listen with.
+    return !listening?.has(partition.id) || partition.inner === partition
   }
 
   /** Takes note of a change to a key that is held. */
@@ -184,6 +194,13 @@ export function partitions(
     inner.close(partition.inner!, 'discard', time, loss)
     forget(partition)
     partition.inner = undefined
+  }
+
+  function giveWay(partition: Partition, report: () => void): void {
+    if (!partition.isHeld) return
+    report()
+    discard(partition, port.present.time, 'expired')
+    out.settle(partition.parent.parent)
   }
 
   function heldIn(state: State): Partition[] {
@@ -239,14 +256,14 @@ export function partitions(
     setAside(port, state, options.onInvalid, 'invalid', message, event)
   }
 
-  return {
+  const machine: Machine<State, [table: number, ...heard: number[]]> = {
     reportsWhenEmpty: keys.length > 0 && inner.reportsWhenEmpty,
     create(parent, time): State {
       const state = table(parent, expiries.nextOrder())
       for (const key of keys) {
         const partition = record(state, key)
         if (state.records.has(partition.id)) continue
-        partition.inner = inner.create(partition, time)
+        partition.inner = (inner.createAtOnce ?? inner.create)(partition, time)
         if (keep(partition, key, time)) state.records.set(partition.id, partition)
       }
       return state
@@ -310,4 +327,5 @@ export function partitions(
       return state
     },
   }
+  return inner.shield?.(machine) ?? machine
 }

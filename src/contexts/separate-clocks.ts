@@ -124,6 +124,7 @@ export class SeparateClocks implements Clock {
     const own = { parent: this, key, id: identify(key), isHeld: true, clock, order: 0 }
     root.clock = copy(new Scheduler() as Run, own as never) as OwnClock
     root.clock.root = root
+    root.visit = (task) => this.visit(root.clock!, task)
     this.records.set(own.id, root.clock)
     return root.clock
   }

@@ -5,6 +5,7 @@ import { type Context, wrapper } from '../engine/operator.js'
 import type { Port } from '../engine/port.js'
 import type { Timer } from '../engine/scheduler.js'
 import { isWithinKey } from '../engine/scope.js'
+import { JumpGuard } from './jump-guard.js'
 import { type FrameForm, type TimeWindow, Windows, type WindowsState } from './windows.js'
 
 /** Windows that the clock alone decides. Each starts and ends later than the one before. */
@@ -37,6 +38,16 @@ export function timeWindows<E>(
   )
 }
 
+/** How many instances of patterns a rule starts with: one for each expected key, category and member. */
+function instancesOf({ name, inner, numbers, options }: Description): number {
+  const inside = inner.reduce((sum, rule) => sum + instancesOf(rule), 0)
+  if (inside === 0) return 1
+  if (name === 'categorize') return inside * Object.keys(options as object).length
+  return name === 'partitionBy'
+    ? inside * ((numbers as { keys: unknown[] }).keys.length || 1)
+    : inside
+}
+
 function justBefore(time: number): number {
   return time - (Math.abs(time) * Number.EPSILON || Number.MIN_VALUE)
 }
@@ -48,7 +59,7 @@ function timeWindowsMachine(
   rule: Description,
   schedule: Schedule,
 ): Machine<State, TimeWindowsForm> {
-  const { present, budget } = port
+  const { present } = port
   const { period } = schedule
   const windows = new Windows(port, settings, rule, {
     settle: (state) => releaseIfIdle(state as State),
@@ -56,15 +67,13 @@ function timeWindowsMachine(
   const { inner } = windows
   const { reportsWhenEmpty } = inner
 
-  const openings = new Deadlines<State>(port, 'window', (state, at) => {
+  const jumps = new JumpGuard(port, 'windows', instancesOf(rule))
+  const openings: Deadlines<State> = new Deadlines<State>(port, 'window', (state, at) => {
     state.opening = undefined
     if (present.isExpiring && period < Infinity) return
-    const backlog =
-      Math.floor((present.now - at) / period) * (isWithinKey(state) ? budget.keys || 1 : 1)
-    if (backlog > budget.max.windows) {
-      budget.overflow('windows', { start: at, end: present.now })
-      state.opening = openings.set(state, present.now, false, undefined)
-    } else openOnTime(state, at, at)
+    const until = jumps.skipTo(openings, state, at, period)
+    if (until === undefined) openOnTime(state, at, at)
+    else state.opening = openings.set(state, until, false, undefined)
   })
 
   /** The result of an upstream window arrives at that window's end, but belongs to its last instant. */

@@ -96,12 +96,19 @@ export class Windows {
     time: number,
     cause: unknown,
   ): Frame | undefined {
-    if (!this.#port.budget.admits('windows', cause)) return undefined
+    if (!this.#port.budget.admits('windows', cause, state.unit)) return undefined
     const frame = this.#add(state, window, time, 0)
     this.#port.trace?.(frame, { kind: 'window-opened' })
     // Set before any deadline inside, so that one exactly on the end falls outside.
     this.#setEnd(frame)
-    frame.inner = this.inner.create(frame, time)
+    try {
+      frame.inner = this.inner.create(frame, time)
+    } catch (error) {
+      // The key may outlast the error, so nothing of the window is left behind.
+      this.#ends.cancel(state.frames.pop()!.end)
+      this.#count(state, -1)
+      throw error
+    }
     return frame
   }
 
@@ -131,12 +138,18 @@ export class Windows {
   }
 
   closeAll(state: WindowsState, reason: CloseReason, time: number, loss: Loss): void {
-    for (const frame of state.frames.splice(0)) this.#finish(frame, reason, time, loss)
+    const frames = state.frames.splice(0).reverse()
+    try {
+      for (let frame; (frame = frames.pop());) this.#finish(frame, reason, time, loss)
+    } finally {
+      // If one has thrown, the others are still open.
+      for (const frame of frames.reverse()) state.frames.push(frame)
+    }
   }
 
   /** Lets go of windows whose instances are all idle. They are not over, so nothing is traced. */
   release(state: WindowsState): void {
-    this.#port.budget.countWindows(-state.frames.length)
+    this.#count(state, -state.frames.length)
     for (let frame; (frame = state.frames.pop());) this.#ends.cancel(frame.end)
   }
 
@@ -156,6 +169,8 @@ export class Windows {
       this.#setEnd(frame, order ?? undefined)
       frame.inner = this.inner.load(frame, inner, reader)
     }
+    // The budget has to know of a key that has many windows, even if it holds no event.
+    this.#port.budget.restore(state.unit, 0)
     return state
   }
 
@@ -163,8 +178,14 @@ export class Windows {
     const { unit } = parent
     const frame: Frame = { parent, unit, window, inner: parent, since, end: undefined, count }
     parent.frames.push(frame)
-    this.#port.budget.countWindows(1)
+    this.#count(parent, 1)
     return frame
+  }
+
+  #count({ unit }: Scope, change: number): void {
+    const { budget } = this.#port
+    budget.countWindows(change)
+    if (budget.hasHandler) unit.windows = (unit.windows ?? 0) + change
   }
 
   #setEnd(frame: Frame, order?: number): void {
@@ -177,10 +198,16 @@ export class Windows {
   #finish(frame: Frame, reason: CloseReason, time: number, loss: Loss): void {
     const isOver = reason === 'window'
     this.#ends.cancel(frame.end)
-    this.#port.budget.countWindows(-1)
+    this.#count(frame, -1)
     if (isOver && frame.window.end !== time) frame.window = { ...frame.window, end: time }
     this.#port.trace?.(frame, { kind: isOver ? 'window-closed' : 'window-discarded' })
-    this.inner.close(frame.inner, isOver ? 'window' : 'discard', time, loss)
+    try {
+      this.inner.close(frame.inner, isOver ? 'window' : 'discard', time, loss)
+    } catch (error) {
+      // Nothing else leads to the instance now, so its deadlines and its budget would stay for ever.
+      this.inner.close(frame.inner, 'discard', time, undefined)
+      throw error
+    }
   }
 }
 

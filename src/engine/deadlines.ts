@@ -29,6 +29,7 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
     this.trace = role === 'deadline' ? trace : undefined
     this.settle = out.settle
     this.onDeadline = onDeadline as (state: Scope, at: number, data: unknown) => void
+    if (agenda.guard) this.meet = agenda.guard.wrap(this.meet.bind(this))
   }
 
   /** Takes the next place among ties, for a deadline that is set now or later. */

@@ -16,6 +16,10 @@ export type CepErrorCode =
 /** Every error of the library. The message names the cause and what would mend it. */
 export class CepError extends Error {
   override readonly name: string = 'CepError'
+  /** For `partitionBy`'s `onError`: the rule's name in its network, or else that of its pattern. */
+  declare readonly rule?: string
+  /** For `partitionBy`'s `onError`: the key that failed, unless the key function itself did. */
+  declare readonly key?: unknown
 
   constructor(
     readonly code: CepErrorCode,

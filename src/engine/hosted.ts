@@ -99,6 +99,9 @@ function hostedMachine(
     instance.flush(),
   )
 
+  const unguarded = (instance: Scope): void => (instance as Instance).flush()
+  const flush = port.agenda.guard?.wrap(unguarded) ?? unguarded
+
   function create(parent: Scope, start: number): Instance {
     const input = new Subject<unknown>()
     const outcomes: (() => void)[] = []
@@ -147,7 +150,7 @@ function hostedMachine(
 
     function note(outcome: () => void): void {
       outcomes.push(outcome)
-      if (!isRunning) step(() => instance.flush())
+      if (!isRunning) step(() => flush(instance, undefined))
     }
 
     function emit(value: unknown): void {

@@ -17,6 +17,15 @@ export interface Agenda {
   readonly scheduler: Scheduler
   /** The rule's depth in a chain of rules. At one instant, earlier stages run first. */
   readonly stage: number
+  /** Set inside a key that fails alone. */
+  readonly guard?: Guard
+}
+
+/** Catches what is thrown by work that no context calls, as a deadline's is. */
+export interface Guard {
+  /** The rule of a network that the error on its way out came from. */
+  rule?: string | undefined
+  wrap<Data>(task: (state: Scope, data: Data) => void): (state: Scope, data: Data) => void
 }
 
 /** All that a machine sees of its run. A context passes a copy inward, with its own outlet. */

@@ -54,6 +54,7 @@ export class Run extends Scheduler {
     }
     const { trace } = this
     const { limits } = settingsOf<{ limits?: Limits<unknown> }>(description)
+    const agenda = { scheduler: this, stage: 0 }
     this.port = {
       present: this,
       out: {
@@ -64,8 +65,8 @@ export class Run extends Scheduler {
         },
         settle() {},
       },
-      agenda: { scheduler: this, stage: 0 },
-      budget: new Budget(limits, { trace, onSetAside }),
+      agenda,
+      budget: new Budget(limits, { trace, onSetAside, agenda }),
       trace,
       onSetAside,
       onChange,

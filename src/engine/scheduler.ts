@@ -1,3 +1,4 @@
+import type { CepError } from './errors.js'
 import type { Scope } from './scope.js'
 import { type Timed, TimeQueue } from './time-queue.js'
 
@@ -61,6 +62,8 @@ export class Scheduler implements Present {
   /** No deadline is earlier than this. */
   due = Infinity
   private current: Timer | undefined
+  /** Set in a restored run. For a jump that its downtime explains, it gives whom to tell of what is skipped. */
+  declare excuseJump?: (start: number, end: number) => ((error: CepError) => void) | undefined
 
   get cause(): DeadlineRole | undefined {
     return this.current?.owner.role

@@ -9,6 +9,10 @@ export interface Scope {
 export interface Unit extends Scope {
   /** Its share of the limit: how many events it holds. */
   events: number
+  /** How many windows it has open; counted only where a key may have to give way. */
+  windows?: number
+  /** On the root of one clock among several: does a task on that clock's time. */
+  visit?(task: () => void): void
 }
 
 export function createRoot(): Unit {

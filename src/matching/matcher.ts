@@ -77,8 +77,10 @@ export function matcher(
     try {
       return work()
     } catch (error) {
-      if (error !== EXHAUSTED) throw error
+      // The search serves other keys too, which go on if this one fails alone.
       search.bound.length = 0
+      for (const name of Object.keys(search.earlier)) search.earlier[name] = undefined
+      if (error !== EXHAUSTED) throw error
     }
   }
 
@@ -251,6 +253,27 @@ export function matcher(
     if (canEndEarly && !deferred) sweep(state, slot)
   }
 
+  function take(state: State, event: unknown, time: number): void {
+    store.admit(state, event, time)
+    const { held, completes, guarded } = store
+    if (!held && !completes && !guarded && !(isStrict && state.size > 0)) return
+    prepare(state, time)
+    if (held && compiled.conditional) dropRefused(state, held)
+    const decides = completes && !trailing && !deferred
+    const matched = decides && round(state, 0, state.seq, time, event)
+    if (decides) {
+      for (const { transient, name } of lastParts) {
+        if (!transient?.first) continue
+        remove(transient, transient.first)
+        if (!matched) trace?.(state, { kind: 'unused', event, operand: name, reason: 'conditions' })
+      }
+    }
+    if (held?.copies) for (const copy of held.copies) keep(state, copy)
+    else if (held) keep(state, held)
+    if (!deferred && (matched || guarded || decides || isStrict))
+      prune(state, canEndEarly, 'released')
+  }
+
   function create(parent: Scope): State {
     return {
       parent,
@@ -269,25 +292,14 @@ export function matcher(
     types: trace ? undefined : compiled.types,
     create,
     onEvent(state, event, time): void {
-      store.admit(state, event, time)
-      const { held, completes, guarded } = store
-      if (!held && !completes && !guarded && !(isStrict && state.size > 0)) return
-      prepare(state, time)
-      if (held && compiled.conditional) dropRefused(state, held)
-      const decides = completes && !trailing && !deferred
-      const matched = decides && round(state, 0, state.seq, time, event)
-      if (decides) {
-        for (const { transient, name } of lastParts) {
-          if (!transient?.first) continue
-          remove(transient, transient.first)
-          if (!matched)
-            trace?.(state, { kind: 'unused', event, operand: name, reason: 'conditions' })
-        }
+      try {
+        take(state, event, time)
+      } catch (error) {
+        // These queues serve other keys too, which go on if this one fails alone.
+        for (const { transient } of lastParts)
+          if (transient?.first) remove(transient, transient.first)
+        throw error
       }
-      if (held?.copies) for (const copy of held.copies) keep(state, copy)
-      else if (held) keep(state, held)
-      if (!deferred && (matched || guarded || decides || isStrict))
-        prune(state, canEndEarly, 'released')
     },
     close(state, reason, time): void {
       prepare(state, time)

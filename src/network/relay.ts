@@ -15,6 +15,7 @@ import type { DeadlineRole, Present, Timer } from '../engine/scheduler.js'
 import type { Scope } from '../engine/scope.js'
 import type { PatternSettings } from '../engine/settings.js'
 import type { Trace } from '../engine/trace.js'
+import { blamedMachine, blamedPort } from './blame.js'
 import { emitsIntervals, isWindowed, patternOf, stagesOf } from './traits.js'
 import type { Member } from './wiring.js'
 import { type RecordingSettings, recordersOf } from './witness.js'
@@ -55,6 +56,8 @@ interface Stage {
 interface RelaySettings extends PatternSettings, RecordingSettings {
   /** Those around a network hold for each of its rules that has none of its own. */
   readonly limits?: Limits<unknown> | undefined
+  /** The names that lead to this rule through the networks around it. */
+  readonly ruleName?: string | undefined
 }
 
 /** Passes a member's output out of the network. */
@@ -82,7 +85,10 @@ export function relay(
     const { limits = settings.limits } = settingsOf<RelaySettings>(rule)
     const budget = new Budget(limits, { ...port, trace })
     port.budget.members.push(budget)
-    const own: Port = { ...laterStage(port, depth), budget, trace }
+    const outer = settings.ruleName
+    const ruleName =
+      outer !== undefined && name !== undefined ? `${outer}/${name}` : (name ?? outer)
+    const own: Port = { ...blamedPort(laterStage(port, depth), ruleName), budget, trace }
     depth += stagesOf(rule)
     const inward = through<State>(
       own,
@@ -102,7 +108,11 @@ export function relay(
     const resultRole: DeadlineRole = isWindowed(rule) ? 'result' : 'relayed result'
     return {
       id: name ?? `${place}`,
-      machine: compile(recorded, inward, { ...settings, limits: undefined, recorders, startOf }),
+      machine: blamedMachine(
+        port,
+        ruleName,
+        compile(recorded, inward, { ...settings, limits: undefined, recorders, startOf, ruleName }),
+      ),
       port: own,
       derived: new Deadlines(unsettled, 'derived', receive),
       results: new Deadlines(unsettled, resultRole, receive),
@@ -175,7 +185,8 @@ export function relay(
       if (isEndOfInput && state.pending?.size) afterRunningOut(port, proceed)
       else proceed()
     }
-    closeFrom(0)
+    // After a member has thrown in its close, the key is discarded from that member on.
+    closeFrom(Math.max(state.closed - 1, 0))
   }
 
   function saveMember(state: State, place: number, writer: Writer): MemberForm {

@@ -8,9 +8,9 @@ import { setting } from './setting.js'
  *
  *     detect(sequence({ a: 'A', b: 'B' }), limits({ events: 10_000, onOverflow: log }))
  *
- * An event that finds no room goes to `onOverflow` and is not held; a round that needs too many
- * steps emits nothing, and its event goes there too. With no handler, either is an `'overflow'`
- * error. It comes before every context, and covers them all.
+ * An event that finds no room goes to `onOverflow` and is not held, unless another key holds more
+ * and gives way. A round that needs too many steps emits nothing, and its event goes there too. With
+ * no handler, either is an `'overflow'` error. It comes before every context, and covers them all.
  */
 export function limits<E>(options: Limits<E>): Policy<E> {
   checkOptions(options, 'limits', 'events keys windows steps onOverflow')

@@ -3,6 +3,7 @@
  * holds, and this decides when the alarm is pending, raised, raised again and over, and which of
  * those moments are emitted.
  */
+import { JumpGuard } from '../../contexts/jump-guard.js'
 import { Deadlines } from '../../engine/deadlines.js'
 import { type Duration, type Span, type TimeLimit, toMs, toSpan } from '../../engine/duration.js'
 import { refuse } from '../../engine/errors.js'
@@ -77,6 +78,8 @@ export interface AlarmSource<State> {
   describe(this: void, state: State, stage: Stage['state'], time: number): Stamp
   /** The instance's own interval between reminders, in place of `repeat`. */
   repeatOf?(this: void, state: State): Span
+  /** The next time at which the condition may end with no event. */
+  holdsUntil?(this: void, state: State): number | undefined
   /** Tests the condition again, for `review`. */
   retest?(this: void, state: State, time: number): void
   /** Called once the alarm is over, and its last match is out. */
@@ -98,16 +101,19 @@ export class Lifecycle<State extends Alarmed> {
   readonly #source: AlarmSource<State>
   readonly #deadlines: Deadlines<State, Step>
   readonly #reviews: Deadlines<State>
+  readonly #jumps: JumpGuard
 
   constructor(port: Port, options: LifecycleOptions, source: AlarmSource<State>) {
     this.#port = port
     this.#options = options
     this.#source = source
+    this.#jumps = new JumpGuard(port, 'repeats')
     this.#deadlines = new Deadlines<State, Step>(port, 'deadline', (state, _, step) => {
       const { time } = port.present
       if (step === 'clear') this.end(state, time, 'recovered')
-      else if (step === 'raise') this.#raise(state, time, true)
-      else this.#announce(state, time)
+      else if (step === 'announce') this.#announce(state, time)
+      else if (state.life!.wait) this.#raise(state, time, true)
+      else this.#remind(state, state.life!, time)
     })
     this.#reviews = new Deadlines<State>(port, 'deadline', (state) => {
       state.review = undefined
@@ -226,6 +232,17 @@ export class Lifecycle<State extends Alarmed> {
     life.order = this.#deadlines.nextOrder()
     this.#watch(state, life)
     if (isTold) this.#tell(state, 'raised', time)
+  }
+
+  /** Of the reminders in a jump that is too far, only the last comes. */
+  #remind(state: State, life: Life, time: number): void {
+    const { clearFor = AT_ONCE, repeat } = this.#options
+    const { ms } = this.#source.repeatOf?.(state) ?? repeat
+    const limit = life.gone ? life.gone.since + clearFor.ms : this.#source.holdsUntil?.(state)
+    const until = this.#jumps.skipTo(this.#deadlines, state, time, ms, limit)
+    if (until === undefined) return this.#raise(state, time, true)
+    life.raisedAt = time + (Math.floor((until - time) / ms) - 1) * ms
+    this.#watch(state, life)
   }
 
   /** Sets the deadline of the alarm's next step. One that clears beats a reminder at the same time. */

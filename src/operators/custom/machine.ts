@@ -1,4 +1,5 @@
 import type { OperatorFunction } from 'rxjs'
+import { JumpGuard } from '../../contexts/jump-guard.js'
 import { Deadlines } from '../../engine/deadlines.js'
 import type { Definition as OwnDescription } from '../../engine/description.js'
 import { refuse, show } from '../../engine/errors.js'
@@ -83,6 +84,9 @@ function customMachine<State extends object, Found extends Finding>(
   /** The instance whose callback is running. */
   let current: Instance<State> | undefined
   let isInDeadline = false
+  const jumps = new JumpGuard(port, 'repeats')
+  /** How often deadlines have set others that were due at once, since the clock last moved. */
+  let streaks = { now: -Infinity, total: 0, byInstance: new Map<Scope, number>() }
 
   const deadlines = new Deadlines<Instance<State>, Name>(port, 'deadline', (instance, at, name) => {
     cancel(instance, name)
@@ -125,7 +129,13 @@ function customMachine<State extends object, Found extends Finding>(
       cancel(instance, name)
       // A deadline that sets another would never let the run end.
       if (present.isExpiring && isInDeadline) return
-      set(instance, name, controls.time + ms, inclusive)
+      const at = controls.time + ms
+      set(
+        instance,
+        name,
+        isInDeadline && at < present.now ? recur(instance, at, ms) : at,
+        inclusive,
+      )
     },
     cancelDeadline: (name): void => cancel(running(), name),
     hold(event): boolean {
@@ -173,6 +183,17 @@ function customMachine<State extends object, Found extends Finding>(
 
   function toMatch(found: Finding, end: number, since = end): Stamp {
     return { ...found, start: found.start ?? since, end, time: end, detectedAt: present.now }
+  }
+
+  /** Only a long streak shows that deadlines recur, since a pattern may stop after a few. */
+  function recur(instance: Instance<State>, at: number, period: number): number {
+    const { now } = present
+    if (streaks.now !== now) streaks = { now, total: 0, byInstance: new Map() }
+    const streak = (streaks.byInstance.get(instance) ?? 0) + 1
+    streaks.byInstance.set(instance, streak)
+    if (period === 0 || (++streaks.total < 1e6 && streak < 1000)) return at
+    const until = jumps.skipTo(deadlines, instance, at, period) ?? at
+    return at + Math.floor((until - at) / period) * period
   }
 
   function enter(instance: Instance<State>, time: number): void {

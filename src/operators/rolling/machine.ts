@@ -1,3 +1,4 @@
+import { JumpGuard } from '../../contexts/jump-guard.js'
 import { Deadlines } from '../../engine/deadlines.js'
 import type { Machine } from '../../engine/machine.js'
 import type { Stamp } from '../../engine/match.js'
@@ -45,16 +46,23 @@ export function rollingMachine(
   const plain = plainStepsOf(window, port)
   const steps = plain ?? window
 
-  const deadlines = new Deadlines<State, IsDue>(port, 'deadline', (state, _, isDue) => {
-    const { time, hasPassed } = present
-    // A multiple of `every` covers the start of the time before it.
-    const hasAged = steps.ageOut(state, time, followsEvents && hasPassed)
-    state.timer = undefined
-    if (followsEvents) watch(state)
-    // A tick that sets another would never let the run end.
-    else if (!present.isExpiring) tick(state, multipleAfter(time))
-    if (isDue || hasAged) report(state, time)
-  })
+  const jumps = new JumpGuard(port, 'repeats')
+  const deadlines: Deadlines<State, IsDue> = new Deadlines<State, IsDue>(
+    port,
+    'deadline',
+    (state, _, isDue) => {
+      const { time, hasPassed } = present
+      const until = every === undefined ? every : jumps.skipTo(deadlines, state, time, every)
+      if (until !== undefined) return tick(state, multipleAfter(Math.max(until - every!, time)))
+      // A multiple of `every` covers the start of the time before it.
+      const hasAged = steps.ageOut(state, time, followsEvents && hasPassed)
+      state.timer = undefined
+      if (followsEvents) watch(state)
+      // A tick that sets another would never let the run end.
+      else if (!present.isExpiring) tick(state, multipleAfter(time))
+      if (isDue || hasAged) report(state, time)
+    },
+  )
 
   function watch(state: State): void {
     if (!ages || state.size === 0) return

@@ -93,6 +93,7 @@ export function thresholdMachine(
       const moved = isWeighted && !isEvaluating ? window.resultOf(state, column, time) : undefined
       return describe(state, stage, time, moved ?? state.value)
     },
+    holdsUntil: ({ timer }) => timer?.at,
     retest(state, time): void {
       window.ageOut(state, time, isWeighted)
       evaluate(state, time, false)
@@ -182,9 +183,12 @@ export function thresholdMachine(
     if (remembers) {
       state.value = value
       isEvaluating = true
-      isRaised = holds && lifecycle.hold(state, time, arrived)
-      if (!holds) lifecycle.recover(state, time)
-      isEvaluating = false
+      try {
+        isRaised = holds && lifecycle.hold(state, time, arrived)
+        if (!holds) lifecycle.recover(state, time)
+      } finally {
+        isEvaluating = false
+      }
     } else if (isRaised) raise(state, time, value)
     if (isRaised && consume !== 'none') useUp(state, time)
   }

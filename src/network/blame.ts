@@ -1,0 +1,47 @@
+import type { Machine } from '../engine/machine.js'
+import type { Guard, Port } from '../engine/port.js'
+
+function blaming<Input extends unknown[]>(
+  guard: Guard,
+  name: string,
+  task: (...input: Input) => void,
+): (...input: Input) => void {
+  return (...input) => {
+    try {
+      task(...input)
+    } catch (error) {
+      guard.rule ??= name
+      throw error
+    }
+  }
+}
+
+/** The port for a rule whose deadlines, if they throw, tell the key around it the rule's name. */
+export function blamedPort(port: Port, name: string | undefined): Port {
+  const outer = port.agenda.guard
+  if (!outer || name === undefined) return port
+  const guard: Guard = {
+    get rule() {
+      return outer.rule
+    },
+    set rule(inner) {
+      outer.rule = inner
+    },
+    wrap: (meet) => outer.wrap(blaming(outer, name, meet)),
+  }
+  return { ...port, agenda: { ...port.agenda, guard } }
+}
+
+/** The same for the rule's events and its close. */
+export function blamedMachine(
+  { agenda: { guard } }: Port,
+  name: string | undefined,
+  machine: Machine,
+): Machine {
+  if (!guard || name === undefined) return machine
+  return {
+    ...machine,
+    onEvent: blaming(guard, name, machine.onEvent),
+    close: blaming(guard, name, machine.close),
+  }
+}
