@@ -39,6 +39,8 @@ const TABLE: Record<string, Row | Row[]> = {
   sequence: [
     (spy) => cep.sequence({ a: spy(isA), b: spy(isB) }, { within: 6 }),
     (spy) =>
+      cep.sequence({ a: spy(isA), ab: cep.sequence({ a: spy(isA), b: spy(isB) }) }, { within: 9 }),
+    (spy) =>
       cep.sequence(
         (s) =>
           s

@@ -62,11 +62,18 @@ function outlineOf(outermost: Description): Outline {
   const layers = [rule, ...settings, ...around.filter(({ role }) => role !== 'setting')]
   const members = membersOf(rule)
   const idAt = (place: number): string => members[place]!.name ?? `${place}`
+  // The rules that are a pattern's operands count towards its own shape and numbers.
+  const operands = members.length === 0 ? rule.inner.map(outlineOf) : []
+  const fieldOf = (layer: Description, field: 'shape' | 'numbers'): Json => {
+    const own = layer[field] ?? {}
+    if (layer !== rule || operands.length === 0) return toJson(own)
+    return toJson({ ...own, rules: operands.map((operand) => only(field, operand)) })
+  }
   return {
-    layers: layers.map(({ name, shape = {}, numbers = {} }) => ({
-      name,
-      shape: toJson(shape),
-      numbers: toJson(numbers),
+    layers: layers.map((layer) => ({
+      name: layer.name,
+      shape: fieldOf(layer, 'shape'),
+      numbers: fieldOf(layer, 'numbers'),
     })),
     members: members.map((member, place) => ({
       id: idAt(place),
@@ -74,6 +81,14 @@ function outlineOf(outermost: Description): Outline {
       ...outlineOf(member.rule),
     })),
   }
+}
+
+/** An outline with only its shapes, or only its numbers. */
+function only(field: 'shape' | 'numbers', { layers, members }: Outline): unknown[] {
+  return [
+    ...layers.map((layer) => ({ [layer.name]: layer[field] })),
+    ...members.map((member) => ({ [member.id]: only(field, member), reads: member.reads })),
+  ]
 }
 
 const HANDLER = /^on(Late|Invalid|Overflow|Error)$/

@@ -47,6 +47,9 @@ export interface Description extends Definition {
   compile(port: Port, settings: Settings, inner: readonly Description[]): Machine
 }
 
+/** Where an operator carries its description. It is registered, so that every copy of the library can read it. */
+export const DESCRIPTION: unique symbol = Symbol.for('rxjs-cep.description')
+
 /** A pattern that takes some of `select`, `consume` and `deferred`. */
 export interface TakesPolicies {
   readonly policies: readonly string[]

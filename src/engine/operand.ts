@@ -1,3 +1,4 @@
+import { DESCRIPTION } from './description.js'
 import { refuse, show } from './errors.js'
 
 export type { Bound, Fitting, Operand, OperandWith, Possible } from './operand-types.js'
@@ -18,8 +19,17 @@ type Fields = Readonly<Record<string, unknown>>
 /** Also stops an object that contains itself. */
 const MAX_DEPTH = 32
 
+/** The end of the refusal of a rule that stands where events are tested one by one. */
+export const RULE_AS_OPERAND =
+  'is a rule. Make it a step of sequence or conjunction (wrapped by detect, not pipe), or pass its matches on with andThen.'
+
+export function isRule(operand: unknown): boolean {
+  return typeof operand === 'function' && DESCRIPTION in operand
+}
+
 /** The test keeps no reference to a list or an object of fields, so a later change of it does nothing. */
 export function toTest(operand: unknown, option: string): Test {
+  if (isRule(operand)) refuse(`${option} ${RULE_AS_OPERAND}`)
   if (typeof operand === 'string' || typeof operand === 'function') return operand as Test
   const refuseOperand = (): never =>
     refuse(

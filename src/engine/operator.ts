@@ -3,6 +3,7 @@ import {
   checkPolicies,
   compile,
   type Definition,
+  DESCRIPTION,
   type Description,
   layerWith,
   partsWith,
@@ -12,6 +13,7 @@ import {
 import { refuse } from './errors.js'
 import { currentHosting, describeHosted } from './hosted.js'
 import type { Machine } from './machine.js'
+import { RULE_AS_OPERAND } from './operand.js'
 import { frozen, toFunction } from './options.js'
 import type { Port } from './port.js'
 import { Session } from './session.js'
@@ -23,14 +25,13 @@ export interface Driver {
   drive(rule: Description, source: Observable<unknown>): Observable<unknown>
 }
 
-/** A registered symbol, so that every copy of the library in a program can read the description. */
-const DESCRIPTION = Symbol.for('rxjs-cep.description')
-
 type Described = { [DESCRIPTION]?: Description }
 
 /** Turns a description into an operator that carries it. */
 export function toOperator<E, A>(description: Description): OperatorFunction<E, A> {
   const operator: OperatorFunction<E, A> & Described = (source) => {
+    // A function that was piped from a rule looks like a predicate, and is then called with an event.
+    if (typeof source !== 'function' && !source?.subscribe) refuse(`A predicate ${RULE_AS_OPERAND}`)
     checkPolicies(description, true)
     const [driver] = partsWith<Driver>(description, 'drive')
     if (driver) return driver.drive(description, source) as Observable<A>

@@ -23,8 +23,9 @@ export interface ListSearch {
   readonly from: number
   readonly to: number
   readonly ceiling: number
-  /** Whether the list must end at `ceiling`. */
-  readonly pinned: boolean
+  /** The `round` of the slot that the list must end with, or 0. */
+  readonly end: number
+  readonly isFree: (slot: Slot, tail: Slot) => boolean
   readonly canStart: (slot: Slot) => boolean
   /**
    * Goes on to the later steps with these members; true if that led to a candidate. `deadEnds`
@@ -36,20 +37,34 @@ export interface ListSearch {
 }
 
 export function chooseList(search: ListSearch): boolean {
-  const { partial, part, selector, min, from, to, pinned, probing, knownRuns, canStart, attempt } =
-    search
+  const {
+    partial,
+    part,
+    selector,
+    min,
+    from,
+    to,
+    end,
+    isFree,
+    probing,
+    knownRuns,
+    canStart,
+    attempt,
+  } = search
   let { ceiling } = search
   const { inner, element } = part.stage
   const { where, joins, max } = element
   const queue = partial.state.queues[part.index]
+  const { isRule } = part
+  const pinned = end > 0
   if (pinned) {
-    const last = at(queue, ceiling)
-    if (!last || (where && !where(last.event, partial))) return false
+    const last = after(queue, end - 1)
+    if (last?.round !== end || (where && !isRule && !where(last.event, partial))) return false
   }
   const hasFollows = joins !== where
   // A run depends on the earlier steps only through `where`. An earlier list would make too many keys.
   const earlier = hasFollows && where ? partial.bound.slice(0, part.index) : []
-  const remembers = hasFollows && !earlier.some(Array.isArray)
+  const remembers = hasFollows && !isRule && !earlier.some(Array.isArray)
   const bindings = earlier.map((slot) => (slot as Slot | undefined)?.seq).join()
   const deadEnds = new Set<Slot>()
   const members: Slot[] = (partial.bound[part.index] = [])
@@ -72,7 +87,7 @@ export function chooseList(search: ListSearch): boolean {
   function offer(): boolean {
     partial.spend(1)
     const tail = members.at(-1)!
-    if (pinned && tail.seq !== ceiling) return false
+    if (pinned && tail.round !== end) return false
     const accepted = attempt(members, deadEnds)
     dependsOnMembers ||= accepted || (members.length >= element.min && !deadEnds.has(tail))
     found ||= accepted
@@ -100,15 +115,20 @@ export function chooseList(search: ListSearch): boolean {
     return known.seqs[members.length] ?? NEVER
   }
 
+  function canJoin(slot: Slot, tail: Slot, gapEnd: number): boolean {
+    return slot.firstSeq <= gapEnd && isInTime(inner.within, tail, slot) && isFree(slot, tail)
+  }
+
   /** With `'nearest'` or `'strict'` between members, a start fixes the whole run. */
   function extend(): void {
     for (let tail; members.length < max && (tail = members.at(-1)!).seq < ceiling;) {
+      const gapEnd = partial.quickReach(inner, tail, NEVER)
       const seq =
         remembers && !inner.strict
-          ? partial.quickReach(inner, tail, nextToJoin())
-          : partial.fullReach(inner, tail, ceiling + 1)
+          ? nextToJoin()
+          : partial.reach(inner.conditional, tail, isRule ? NEVER : Math.min(gapEnd, ceiling + 1))
       const slot = seq <= ceiling && at(queue, seq)
-      if (!slot || !isInTime(inner.within, tail, slot)) return
+      if (!slot || !canJoin(slot, tail, gapEnd)) return
       if (inner.strict && joins && !joins(slot.event, partial)) return
       push(slot)
     }
@@ -136,7 +156,7 @@ export function chooseList(search: ListSearch): boolean {
         if (selector === 'last') partial.spend(byEnd.push({ run, length }) && 4)
         else if (offer()) return true
       }
-      if (!dependsOnMembers && !hasFollows && run.length < max) {
+      if (!dependsOnMembers && !hasFollows && !isRule && run.length < max) {
         seq = run.at(-1)!.seq
         search.failed(run)
       }
@@ -148,8 +168,10 @@ export function chooseList(search: ListSearch): boolean {
         ceiling = last.seq - 1
       }
     }
-    const end = ({ run, length }: (typeof byEnd)[0]): number => run[length - 1]!.seq
-    for (const { run, length } of byEnd.sort((a, b) => end(b) - end(a) || b.length - a.length)) {
+    const endOf = ({ run, length }: (typeof byEnd)[0]): number => run[length - 1]!.round
+    for (const { run, length } of byEnd.sort(
+      (a, b) => endOf(b) - endOf(a) || b.length - a.length,
+    )) {
       cut(members[0] === run[0] ? Math.min(length, members.length) : 0)
       while (members.length < length) push(run[members.length]!)
       if (offer()) return true
@@ -166,6 +188,8 @@ export function chooseList(search: ListSearch): boolean {
 
   /** Lists from `pool[low..high]` that start by `lastStart`, longest first. */
   function combine(pool: Slot[], low: number, lastStart: number, high: number): boolean {
+    const lastRound = end || (selector === 'last' ? pool[high]!.round : 0)
+    const earliestEnd = pool.findIndex(({ round }) => round >= lastRound)
     const longest = !remembers || pool.slice(low, lastStart + 1).some(canGrow) ? max : 1
     cut(0)
     for (let length = Math.min(longest, high - low + 1); length >= min; length--) {
@@ -173,7 +197,7 @@ export function chooseList(search: ListSearch): boolean {
       for (let next = low; ;) {
         const depth = picks.length
         partial.spend(1)
-        if (depth === length - 1 && next < high && (pinned || selector === 'last')) next = high
+        if (depth === length - 1 && next < earliestEnd) next = earliestEnd
         if (
           depth < length &&
           next + length - depth <= high + 1 &&
@@ -182,8 +206,7 @@ export function chooseList(search: ListSearch): boolean {
           const slot = pool[next]!
           const tail = members.at(-1)
           const fits = tail
-            ? isInTime(inner.within, tail, slot) &&
-              partial.quickReach(inner, tail, NEVER) > slot.seq &&
+            ? canJoin(slot, tail, partial.quickReach(inner, tail, NEVER)) &&
               (!hasFollows || joins!(slot.event, partial))
             : slot.seq <= to && canStart(slot)
           if (fits) push(pool[(picks[depth] = next)]!)

@@ -5,12 +5,13 @@ import type { Machine } from '../engine/machine.js'
 import { type Port, report } from '../engine/port.js'
 import type { Timer } from '../engine/scheduler.js'
 import type { Scope } from '../engine/scope.js'
-import type { PatternSettings } from '../engine/settings.js'
 import { EXHAUSTED } from './partial-match.js'
-import type { CompiledPattern } from './plan.js'
-import { after, FIRST_SWEEP, NEVER, remove, type Slot, slotsOf } from './queue.js'
+import type { Compose } from './composition.js'
+import { type Origin, useUp } from './origin.js'
+import type { CompiledPattern, MatcherSettings } from './plan.js'
+import { after, FIRST_SWEEP, NEVER, type Slot, slotsOf } from './queue.js'
 import { type MatcherForm, type SlotForm, toForm } from './saved-form.js'
-import { type Mode, Search } from './search.js'
+import { isBarred, type Mode, Search } from './search.js'
 import { type State, Store } from './store.js'
 
 interface Found {
@@ -25,21 +26,33 @@ const TRACE_STEPS = 2000
 
 export function matcher(
   port: Port,
-  settings: PatternSettings,
+  settings: MatcherSettings,
   compiled: CompiledPattern,
+  compose: Compose | undefined,
 ): Machine<State, MatcherForm> {
   const { budget, trace } = port
-  const { consume } = settings
-  const { parts, stages, trailing, deferred, within, emit, canEndEarly, isStrict } = compiled
-  const lastParts = stages.at(-1)!.parts
+  const { consume, enclosing } = settings
+  const {
+    parts,
+    stages,
+    trailing,
+    wait,
+    deferred,
+    within,
+    emit,
+    canEndEarly,
+    isStrict,
+    isComposed,
+  } = compiled
   const timeouts = emit !== 'matches'
   const uses = (consume as { uses?: number } | undefined)?.uses ?? 1
-  const needsSlots = consume !== 'none' || timeouts || trace !== undefined
+  const needsSlots = consume !== 'none' || timeouts || isComposed || trace !== undefined
   const hasStepLimits = stages.some(({ timeLimits }) => timeLimits.some((span) => span !== within))
   const timers = new Deadlines(port, trailing || timeouts ? 'deadline' : 'upkeep', onExpiry)
   const store = new Store(port, settings, compiled, timers)
   const search = new Search(compiled, store, accept)
   const noQueues = [...parts, ...compiled.guards.filter(({ marks }) => !marks)].map(() => undefined)
+  const composition = compose?.({ store, decide, endWait })
   let found: Found[] = []
 
   function accept(): void {
@@ -84,13 +97,19 @@ export function matcher(
     }
   }
 
-  function find(mode: Mode, begin: number, end: number, steps?: number): Found[] | undefined {
+  function find(mode: Mode, begin?: Slot, end?: number, steps?: number): Found[] | undefined {
     found = []
     return limited(() => (search.run(mode, begin, end), found), steps)
   }
 
   /** Runs one round, emits it and consumes. True if it found anything. */
-  function round(state: State, begin: number, end: number, time: number, event: unknown): boolean {
+  function round(
+    state: State,
+    begin: Slot | undefined,
+    end: number,
+    time: number,
+    event: unknown,
+  ): boolean {
     const matches = find('round', begin, end)
     if (!matches) return budget.overflow('steps', event)
     if (matches.length === 0) return false
@@ -102,18 +121,37 @@ export function matcher(
     }
     if (emit !== 'timeouts') {
       const fields = timeouts ? { timedOut: false } : undefined
-      for (const { events, start } of matches) report(port, state, events, start, time, fields)
+      for (const match of matches) publish(state, match, time, fields)
     }
     if (needsSlots) for (const match of matches) for (const slot of match.slots!) use(state, slot)
-    if (consume === 'everything') store.clear(state, 'consumed')
+    if (consume === 'everything') {
+      store.clear(state, 'consumed')
+      composition?.restart(state, time)
+    }
     state.nextProbeSeq = 0
     return true
+  }
+
+  function publish(
+    state: State,
+    { events, start, slots }: Found,
+    time: number,
+    fields?: object,
+  ): void {
+    if (!enclosing) return report(port, state, events, start, time, fields)
+    const covers: (Origin | undefined)[] = []
+    for (const slot of slots!) for (const { outer } of slot.origins!) covers.push(outer)
+    // In a chain, the events may not be the enclosing pattern's own.
+    if (covers.every(Boolean)) enclosing.leaving = [events, covers as Origin[]]
+    report(port, state, events, start, time, fields)
+    enclosing.leaving = undefined
   }
 
   function use(state: State, bound: Slot): void {
     const { consumed, transient } = parts[bound.queue]!
     if (transient && consumed && ++bound.uses === uses) store.note(state, bound, 'consumed')
-    const slot = transient ? store.held : bound
+    if (bound.origins) useUp(bound.origins, consumed)
+    const slot = transient ? store.heldCopyOf(bound) : bound
     if (!slot) return
     if (!slot.copies) countUse(state, slot, consumed)
     else for (const copy of slot.copies) countUse(state, copy, consumed)
@@ -128,14 +166,16 @@ export function matcher(
 
   /** What a first event that was never reported has bound, if it could still be completed. */
   function beginning(slot: Slot): Found | undefined {
-    const results = slot.reported ? [] : find('furthest', slot.seq, 0)
+    const isReported = slot.reported || slot.origins?.some(({ reported }) => reported)
+    const results = isReported || isBarred(slot) ? [] : find('furthest', slot)
     if (!results) budget.overflow('steps', slot.event)
     return results?.[0]
   }
 
-  function timeOut(state: State, { events, start, slots }: Found, time: number): void {
-    for (const slot of slots!) for (const copy of slot.copies ?? [slot]) copy.reported = true
-    report(port, state, events, start, time, { timedOut: true })
+  function timeOut(state: State, begun: Found, time: number): void {
+    for (const slot of begun.slots!)
+      for (const one of slot.origins ?? slot.copies ?? [slot]) one.reported = true
+    publish(state, begun, time, { timedOut: true })
   }
 
   /** For each of these first events in turn: the round of its deadline, its timeout and its expiry. */
@@ -143,8 +183,9 @@ export function matcher(
     search.keepsDead = timeouts
     for (const first of firsts) {
       if (first.removed) continue
-      const isLate = search.hasExpired(within, first)
-      if (isLate && trailing) round(state, first.seq, 0, time, first.event)
+      // A candidate may wait out a trailing `not` beyond `within`, and then `prune` drops its events.
+      const isLate = !wait && search.hasExpired(within, first, first.since)
+      if (isLate && trailing) round(state, first, 0, time, first.event)
       search.beforeExpiry = true
       const begun = timeouts && beginning(first)
       search.beforeExpiry = false
@@ -155,9 +196,7 @@ export function matcher(
   }
 
   function isDead(slot: Slot): boolean {
-    return (
-      limited(() => !search.run('furthest', slot.seq, 0)) ?? budget.overflow('steps', slot.event)
-    )
+    return limited(() => !search.run('furthest', slot)) ?? budget.overflow('steps', slot.event)
   }
 
   /** A step's limit can end the beginnings of any first event, so all of them are looked at. */
@@ -188,7 +227,9 @@ export function matcher(
       if (state.queues.flatMap(slotsOf).some(isDue)) return
       meetStepLimits(state, time)
     } else if (span === within) meetLimits(state, [slot], time)
-    prune(state, canEndEarly, span === within ? 'released' : time)
+    if (wait) state.nextProbeSeq = 0
+    prune(state, canEndEarly, span === within && !wait ? 'released' : time)
+    composition?.update(state, NEVER, time)
   }
 
   /** Drops the oldest events until one can still begin a candidate, their only possible use. */
@@ -200,7 +241,7 @@ export function matcher(
       while ((oldest = store.oldest(state))) {
         spent = search.steps
         const { leading } = parts[oldest.queue]!.stage
-        if (leading && (!probe || search.run('alive', oldest.seq, 0))) break
+        if (leading && (!probe || search.run('alive', oldest))) break
         store.dropEvent(state, oldest, fate)
       }
     })
@@ -228,54 +269,53 @@ export function matcher(
    * Drops the latest event from each step whose `where` refuses it after every partial match. No
    * later event can change that, and every round would test it again. The look is kept short.
    */
-  function dropRefused(state: State, held: Slot): void {
-    const slots = held.copies ?? [held]
-    for (const slot of slots) {
-      const part = parts[slot.queue]
-      if (!part?.stage.element.where || part.stage.element.kind === 'all') continue
-      if (limited(() => search.isWanted(slot), 8 * state.size) !== false) continue
-      for (const copy of slots) {
-        if (copy === slot || part.feeds.some(({ queue }) => queue === copy.queue)) {
-          store.drop(state, copy, undefined)
-        }
+  function dropRefused(state: State, slot: Slot): void {
+    const part = parts[slot.queue]
+    if (!part?.stage.element.where || part.stage.element.kind === 'all') return
+    if (limited(() => search.isWanted(slot), 8 * state.size) !== false) return
+    for (const copy of slot.copies ?? [slot]) {
+      if (copy === slot || part.feeds.some(({ queue }) => queue === copy.queue)) {
+        store.drop(state, copy, undefined)
       }
-      trace?.(state, {
-        kind: 'unused',
-        event: slot.event,
-        operand: part.name,
-        reason: 'conditions',
-      })
     }
+    noteUnused(state, slot)
   }
 
-  function keep(state: State, slot: Slot): void {
-    store.arm(state, slot)
-    if (canEndEarly && !deferred) sweep(state, slot)
+  function noteUnused(state: State, { event, queue }: Slot): void {
+    trace?.(state, { kind: 'unused', event, operand: parts[queue]!.name, reason: 'conditions' })
   }
 
-  function take(state: State, event: unknown, time: number): void {
-    store.admit(state, event, time)
-    const { held, completes, guarded } = store
-    if (!held && !completes && !guarded && !(isStrict && state.size > 0)) return
+  /** Acts on what the store has just admitted. */
+  function decide(state: State, time: number, event: unknown): void {
+    const { added, completes, guarded } = store
+    const mayEnd = guarded || isStrict
+    if (added.length === 0 && !completes && !(mayEnd && state.size > 0)) return
     prepare(state, time)
-    if (held && compiled.conditional) dropRefused(state, held)
+    if (compiled.conditional) for (const slot of added) dropRefused(state, slot)
     const decides = completes && !trailing && !deferred
-    const matched = decides && round(state, 0, state.seq, time, event)
-    if (decides) {
-      for (const { transient, name } of lastParts) {
-        if (!transient?.first) continue
-        remove(transient, transient.first)
-        if (!matched) trace?.(state, { kind: 'unused', event, operand: name, reason: 'conditions' })
-      }
-    }
-    if (held?.copies) for (const copy of held.copies) keep(state, copy)
-    else if (held) keep(state, held)
-    if (!deferred && (matched || guarded || decides || isStrict))
-      prune(state, canEndEarly, 'released')
+    const matched = decides && round(state, undefined, store.round, time, event)
+    for (let slot; (slot = store.takeTransient());) if (!matched) noteUnused(state, slot)
+    for (const slot of added) store.arm(state, slot)
+    if (wait && completes) composition!.beginWait(state, store.round, time)
+    if (deferred) return
+    if (canEndEarly) for (const slot of added) sweep(state, slot)
+    if (mayEnd || decides) prune(state, canEndEarly, 'released')
+  }
+
+  /** The round at the end of a trailing `not`'s own limit, for the candidates that ended in `end`. */
+  function endWait(state: State, end: number, time: number): void {
+    const oldest = store.oldest(state)
+    if (deferred || !oldest) return
+    store.negates = false
+    prepare(state, time)
+    meetStepLimits(state, time)
+    round(state, undefined, end, time, oldest.event)
+    state.nextProbeSeq = 0
+    prune(state, true, 'released')
   }
 
   function create(parent: Scope): State {
-    return {
+    const state = {
       parent,
       unit: parent.unit,
       seq: 0,
@@ -284,34 +324,39 @@ export function matcher(
       nextProbeSeq: 0,
       hasExpiries: false,
     }
+    composition?.equip(state)
+    return state
   }
 
   return {
-    reportsWhenEmpty: false,
-    isReusable: true,
+    reportsWhenEmpty: !!composition?.reportsWhenEmpty,
+    isReusable: !compiled.hasRules,
     types: trace ? undefined : compiled.types,
-    create,
-    onEvent(state, event, time): void {
-      try {
-        take(state, event, time)
-      } catch (error) {
-        // These queues serve other keys too, which go on if this one fails alone.
-        for (const { transient } of lastParts)
-          if (transient?.first) remove(transient, transient.first)
-        throw error
-      }
+    create(parent, time): State {
+      const state = create(parent)
+      composition?.restart(state, time)
+      return state
     },
+    onEvent:
+      composition?.onEvent ??
+      ((state, event, time): void => {
+        store.beginRound(state)
+        store.admit(state, event, time, undefined)
+        decide(state, time, event)
+      }),
     close(state, reason, time): void {
       prepare(state, time)
       meetStepLimits(state, time)
+      if (reason !== 'discard') composition?.close(state, reason, time)
       const oldest = store.oldest(state)
-      if (deferred && oldest && reason !== 'discard') round(state, 0, 0, time, oldest.event)
+      if (deferred && oldest && reason !== 'discard') round(state, undefined, 0, time, oldest.event)
       store.clear(state, undefined)
+      composition?.end(state, time)
     },
-    isIdle: (state) => state.size === 0,
+    isIdle: (state) => state.size === 0 && (!composition || composition.isIdle(state)),
     save: (state, writer) =>
       toForm(
-        state.seq,
+        composition?.save(state, writer) ?? state.seq,
         state.queues
           .flatMap(slotsOf)
           .map((slot): SlotForm => [
@@ -325,6 +370,18 @@ export function matcher(
             slot.uses,
             slot.reported,
             slot.expiredLimits,
+            ...(isComposed
+              ? ([
+                  writer.keep([
+                    slot.firstSeq,
+                    slot.since,
+                    slot.round,
+                    slot.nextSeq,
+                    slot.origins,
+                    slot.follows,
+                  ]),
+                ] as const)
+              : ([] as const)),
           ]),
       ),
     load(parent, [latest, ...slots], reader): State {
@@ -333,11 +390,14 @@ export function matcher(
       for (const [event, seq, time, queue, nextBy, order, start = time, ...rest] of slots) {
         const copy = slot?.seq === seq ? slot : undefined
         if (!copy) budget.restore(state.unit)
-        state.seq = seq
+        state.seq = store.round = seq
         slot = store.add(state, queue, reader.take(event), time, copy)
         slot.nextBy = nextBy
         slot.start = start
         ;[slot.uses = 0, slot.reported = false, slot.expiredLimits = 0] = rest
+        if (isComposed)
+          [slot.firstSeq, slot.since, slot.round, slot.nextSeq, slot.origins, slot.follows] =
+            reader.take(rest[3]!) as [number, number, number, number, Origin[], [number, number]]
         // The limits may have changed. One that is longer now has not run out, and `within` is yet to be met.
         const limits = parts[queue]?.stage.timeLimits ?? []
         const over = limits.filter(
@@ -347,6 +407,7 @@ export function matcher(
         store.arm(state, slot, order)
       }
       state.seq = latest
+      composition?.load(state, latest, reader)
       return state
     },
   }

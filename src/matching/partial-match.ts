@@ -1,8 +1,8 @@
 /** The candidate that a search is building, and the tests on the gaps in it. */
 import { isOver, type Span } from '../engine/duration.js'
 import { INCLUSIVE_RANK } from '../engine/scheduler.js'
-import type { Bindings, GapRules, Guard } from './plan.js'
-import { after, NEVER, type Slot } from './queue.js'
+import type { Bindings, GapRules, Guard, Part } from './plan.js'
+import { after, canFollow, NEVER, type Slot } from './queue.js'
 import type { State } from './store.js'
 
 /** Thrown to abandon a search that has used up its steps. */
@@ -36,9 +36,14 @@ export class PartialMatch implements Bindings {
       if (!guard.sources.includes(from.queue)) continue
       const queue = this.state.queues[guard.queue]
       for (let slot = after(queue, from.seq); slot && slot.seq < limit;) {
-        if (guard.adjacent && slot.seq > from.seq + 1) break
+        if (
+          (guard.adjacent && slot.seq > from.nextSeq) ||
+          (guard.within && isOver(guard.within, from.time, slot.time))
+        )
+          break
         this.spend(1)
-        if (!guard.where || guard.where(slot.event, this)) limit = slot.seq
+        if (canFollow(slot, from) && (!guard.where || guard.where(slot.event, this)))
+          limit = slot.seq
         else slot = after(queue, slot.seq)
       }
     }
@@ -47,7 +52,7 @@ export class PartialMatch implements Bindings {
 
   /** As `reach`, for the conditions of a gap that need no `where`. */
   quickReach({ strict, guards }: GapRules, from: Slot, limit: number): number {
-    if (strict && from.seq + 1 < limit) limit = from.seq + 1
+    if (strict && from.nextSeq < limit) limit = from.nextSeq
     return guards.length > 0 ? this.reach(guards, from, limit) : limit
   }
 
@@ -55,20 +60,30 @@ export class PartialMatch implements Bindings {
     return this.reach(gapRules.conditional, from, this.quickReach(gapRules, from, limit))
   }
 
-  /** Whether an event yet to come could cross the gap. */
-  isOpen(gapRules: GapRules, from: Slot, limit: number = NEVER): boolean {
-    const { seq } = this.state
+  /** Whether something yet to come for `part` can begin by `reach`. A rule's match may have begun already. */
+  canCome({ index }: Part, from: Slot | undefined, reach: number): boolean {
+    const { seq, runs } = this.state
+    if (reach > seq || !runs) return reach > seq
+    for (const run of runs) {
+      if (run.part === index && run.from <= from!.seq && from!.seq <= run.to)
+        return run.busySince <= reach
+    }
+    return false
+  }
+
+  /** Whether something yet to come for `part` could cross the gap. */
+  isOpen(part: Part, gapRules: GapRules, from: Slot, limit: number = NEVER): boolean {
     return (
-      limit > seq &&
       !this.hasExpired(gapRules.within, from) &&
-      this.fullReach(gapRules, from, limit) > seq
+      this.canCome(part, from, this.fullReach(gapRules, from, limit))
     )
   }
 
   /** A limit that ends now has run out only once its timer has been met. */
-  hasExpired({ ms, inclusive }: Span, { time, timer }: Slot): boolean {
+  hasExpired({ ms, inclusive }: Span, slot: Slot, time: number = slot.time): boolean {
     const end = time + ms
     if (end !== this.now) return end < this.now
+    const { timer } = slot
     const isPending = timer?.state && timer.at === end && timer.rank >= INCLUSIVE_RANK === inclusive
     return !isPending && +this.afterEvents - +this.beforeExpiry >= +inclusive
   }

@@ -1,11 +1,13 @@
 /** Checks what the user wrote for a `sequence` or `conjunction`, and makes its operator. */
 import type { OperatorFunction } from 'rxjs'
+import { checkPolicies } from '../engine/description.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse, show } from '../engine/errors.js'
-import { fits, shapeOf, toTest } from '../engine/operand.js'
-import { pattern as toPattern } from '../engine/operator.js'
+import { fits, isRule, shapeOf, toTest } from '../engine/operand.js'
+import { describeUnclocked, pattern as toPattern } from '../engine/operator.js'
 import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
 import type { PatternSettings } from '../engine/settings.js'
+import { composition } from './composition.js'
 import { matcher } from './matcher.js'
 import {
   type Bindings,
@@ -64,11 +66,17 @@ export function toElement(
   label: string,
   before: readonly string[],
 ): Element {
-  checkOptions(options, label, `where${OPTIONS[kind] ?? ''}`)
+  checkOptions(options, label, `where${OPTIONS[kind] ?? ' within'}`)
   const { gap = 'any', within = Infinity, optional, min = optional ? 0 : 1, follows } = options
   const { max = Infinity, inner = 'nearest', innerWithin = Infinity } = options
   const entries = Object.entries((typeof operands === 'object' && operands) || {}).map(
-    ([name, operand]) => [name, toTest(operand, `${label}: the operand ${name}`)] as const,
+    ([name, operand]) => {
+      const option = `${label}: the operand ${name}`
+      if (!OPTIONS[kind] || !isRule(operand)) return [name, toTest(operand, option)] as const
+      const rule = describeUnclocked(operand, option)
+      checkPolicies(rule, true)
+      return [name, () => true, rule] as const
+    },
   )
   if (entries.length === 0) refuse(`${label} got ${show(operands)}. Pass named operands.`)
   const until = options.until === undefined ? undefined : toTest(options.until, `${label}: until`)
@@ -86,7 +94,9 @@ export function toElement(
   return {
     kind,
     shape: {
-      [kind]: entries.map(([name, operand]) => [name, shapeOf(operand)]),
+      [kind]: entries.map(([name, test, rule]) => [name, rule ? 'rule' : shapeOf(test)]),
+      // A `not` with a limit of its own has other rounds.
+      hasLimit: (!OPTIONS[kind] && within !== Infinity) || undefined,
       where: given,
       gap,
       isOptional: min === 0,
@@ -94,12 +104,12 @@ export function toElement(
       until: shapeOf(until),
       follows,
     },
-    operands: entries.map(([name, test]) => {
+    operands: entries.map(([name, test, rule]) => {
       const narrowed = (event: unknown): boolean =>
         fits(test, event) &&
-        (until === undefined || !fits(until, event)) &&
+        (until === undefined || !!rule || !fits(until, event)) &&
         (!filter || filter(event, {}))
-      return [name, filter || until !== undefined ? narrowed : test]
+      return [name, filter || until !== undefined ? narrowed : test, rule]
     }),
     where,
     gap: oneOf(gap, `${label}: gap`, GAPS),
@@ -154,13 +164,24 @@ export function matching<E, A>(
   }
   return toPattern(
     { name: operator, options, shape, numbers },
-    (port, settings) => {
+    (port, settings, rules) => {
       const compiled = compilePattern(pattern, settings)
       return (
         (isPlain(port, settings, compiled) && plainMachine(port, settings, compiled)) ||
-        matcher(port, settings, compiled)
+        matcher(
+          port,
+          settings,
+          compiled,
+          compiled.isComposed
+            ? (core) => composition(port, settings, compiled, rules, core)
+            : undefined,
+        )
       )
     },
-    { policies: ['select', 'consume', 'deferred'], check },
+    {
+      policies: ['select', 'consume', 'deferred'],
+      check,
+      inner: steps.flatMap(({ operands }) => operands.flatMap(([, , rule]) => rule ?? [])),
+    },
   )
 }

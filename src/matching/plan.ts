@@ -3,13 +3,22 @@
  * the order, a *part* is one of its operands, and a *guard* is a kind of event that ends a gap:
  * `not`, `notNext` and `until` are guards, and so is a `'nearest'` step's own operand.
  */
+import type { Description } from '../engine/description.js'
 import type { Span } from '../engine/duration.js'
 import { type Test, typesOf } from '../engine/operand.js'
 import type { PatternSettings, Selector } from '../engine/settings.js'
+import type { Enclosing } from './origin.js'
 import { createQueue, type Queue } from './queue.js'
 
 /** What may lie between two bound events: anything, nothing that fits the later step, or nothing. */
 export type Gap = 'any' | 'nearest' | 'strict'
+
+export interface MatcherSettings extends PatternSettings {
+  /** Set if the pattern is an operand of another. */
+  readonly enclosing?: Enclosing
+  /** What `lineage` and `certainty` wrap around each rule inside. */
+  readonly recorders?: Readonly<Record<string, (rule: Description, name: string) => Description>>
+}
 
 /** What a condition is told of the partial match that an event would join. */
 export interface Bindings {
@@ -26,7 +35,12 @@ export interface Element {
   readonly kind: 'step' | 'many' | 'all' | 'any' | 'not' | 'notNext'
   /** Its part in the shape of the rule's description. */
   readonly shape: object
-  readonly operands: readonly (readonly [name: string, test: Test])[]
+  /** The test of a rule is for its matches. */
+  readonly operands: readonly (readonly [
+    name: string,
+    test: Test,
+    rule?: Description | undefined,
+  ])[]
   readonly where: Condition | undefined
   readonly gap: Gap
   readonly within: Span
@@ -52,6 +66,8 @@ export interface Guard {
   readonly where: Condition | undefined
   /** Whether only the first event of the gap counts, as for `notNext`. */
   readonly adjacent: boolean
+  /** A trailing `not` with a limit of its own ignores later events. */
+  readonly within: Span | undefined
   /** The parts whose events begin a gap that it can end. */
   readonly sources: readonly number[]
   /** Whether it is enough to set `nextBy` on their slots, with no queue of its own. */
@@ -87,6 +103,8 @@ export interface Part {
   readonly index: number
   readonly name: string
   readonly test: Test
+  /** Whether it binds the matches of a rule. */
+  readonly isRule: boolean
   readonly stage: Stage
   readonly selector: Selector
   readonly consumed: boolean
@@ -104,6 +122,14 @@ export interface CompiledPattern extends Pattern {
   readonly negations: readonly Guard[]
   /** The gap from the last event to the deadline, if it has a `not`. */
   readonly trailing: GapRules | undefined
+  /** The longest limit that a trailing `not` has of its own. */
+  readonly wait: Span | undefined
+  /** Each leading `not`, and how long its events forbid a candidate to begin. */
+  readonly bars: readonly (readonly [test: Test, within: Span])[]
+  /** Whether some operand is a rule. */
+  readonly hasRules: boolean
+  /** Whether it has any of those three, or is an operand itself. Its slots then have origins. */
+  readonly isComposed: boolean
   readonly deferred: boolean
   /** Whether any `where` needs the earlier events. */
   readonly conditional: boolean
@@ -117,9 +143,13 @@ export interface CompiledPattern extends Pattern {
 
 export const isNegation = ({ kind }: Element): boolean => kind === 'not' || kind === 'notNext'
 
-const byLength = (a: Span, b: Span): number => a.ms - b.ms || +a.inclusive - +b.inclusive
+export const hasLimit = ({ within }: Pick<Element, 'within'>): boolean => within.ms < Infinity
 
-export function compilePattern(pattern: Pattern, settings: PatternSettings): CompiledPattern {
+const always = (): boolean => true
+
+export const byLength = (a: Span, b: Span): number => a.ms - b.ms || +a.inclusive - +b.inclusive
+
+export function compilePattern(pattern: Pattern, settings: MatcherSettings): CompiledPattern {
   const { elements, within } = pattern
   const { select = 'first', consume = 'matched', deferred = false } = settings
   const stages: Stage[] = []
@@ -127,6 +157,9 @@ export function compilePattern(pattern: Pattern, settings: PatternSettings): Com
   const guards: Guard[] = []
   const negations: Guard[] = []
   const firstGuard = elements.flatMap((e) => (isNegation(e) ? [] : e.operands)).length
+  const bars: [Test, Span][] = []
+  const hasRules = elements.some(({ operands }) => operands.some(([, , rule]) => rule))
+  let wait: Span | undefined
   let sources: number[] = []
   let pending: Guard[] = []
   let leading = true
@@ -137,12 +170,13 @@ export function compilePattern(pattern: Pattern, settings: PatternSettings): Com
     from = sources,
     marks = false,
     adjacent = false,
+    limit?: Span,
   ): Guard {
     const queue = firstGuard + guards.length
-    // A slot's `limit` applies to every step that can follow it, so it can't express a guard that
+    // A slot's `nextBy` applies to every step that can follow it, so it can't express a guard that
     // comes after an optional step.
-    marks &&= !where && !deferred && stages.at(-1)!.element.min > 0
-    guards.push({ queue, test, where, adjacent, sources: from, marks })
+    marks &&= !where && !deferred && !hasRules && !limit && stages.at(-1)!.element.min > 0
+    guards.push({ queue, test, where, adjacent, within: limit, sources: from, marks })
     return guards.at(-1)!
   }
 
@@ -157,16 +191,27 @@ export function compilePattern(pattern: Pattern, settings: PatternSettings): Com
 
   for (const element of elements) {
     const { kind, operands, where, gap, min, inner, until } = element
+    const [, firstTest, firstRule] = operands[0]!
     if (isNegation(element)) {
-      pending.push(guard(operands[0]![1], where, sources, kind === 'not', kind === 'notNext'))
-      negations.push(pending.at(-1)!)
+      const limit = hasLimit(element) ? element.within : undefined
+      if (stages.length === 0) bars.push([firstTest, limit ?? within])
+      else {
+        pending.push(guard(firstTest, where, sources, kind === 'not', kind === 'notNext', limit))
+        negations.push(pending.at(-1)!)
+        if (limit && (!wait || byLength(limit, wait) > 0)) wait = limit
+      }
     } else {
       const own = operands.map((_, offset) => parts.length + offset)
-      const nearest = (gap === 'nearest' && stages.length > 0 ? operands : []).map(([, test]) =>
-        guard(test, kind === 'all' ? undefined : where, sources, min > 0),
+      // A guard with a `where` keeps all that fits. That of a rule must, as each match follows other slots.
+      const nearest = (gap === 'nearest' && stages.length > 0 ? operands : []).map(
+        ([, test, rule]) =>
+          guard(test, (kind === 'all' ? undefined : where) ?? (rule && always), sources, min > 0),
       )
       const isList = kind === 'many'
-      const member = isList && inner === 'nearest' ? [guard('', element.joins, own)] : []
+      const member =
+        isList && (firstRule ? inner !== 'any' : inner === 'nearest')
+          ? [guard('', element.joins ?? (firstRule && always), own)]
+          : []
       const stop = until === undefined ? [] : [guard(until, undefined, own)]
       const stage: Stage = {
         element,
@@ -180,11 +225,12 @@ export function compilePattern(pattern: Pattern, settings: PatternSettings): Com
         timeLimits: [],
       }
       const isTransient = element === elements.at(-1) && !deferred && !isList && kind !== 'all'
-      for (const [offset, [name, test]] of operands.entries()) {
+      for (const [offset, [name, test, rule]] of operands.entries()) {
         stage.parts.push({
           index: own[offset]!,
           name,
           test,
+          isRule: !!rule,
           stage,
           selector:
             typeof select === 'string'
@@ -212,27 +258,34 @@ export function compilePattern(pattern: Pattern, settings: PatternSettings): Com
     const successors = stages.filter((other) => other.sources.includes(stage.parts[0]!.index))
     const limits = [stage.inner.within, ...successors.map((other) => other.entry.within)]
     stage.independent =
-      !deferred && !elements.slice(elements.indexOf(element) + 1).some((e) => e.where)
+      !deferred && !wait && !elements.slice(elements.indexOf(element) + 1).some((e) => e.where)
     stage.timeLimits = limits
       .filter((span) => !deferred && byLength(span, within) < 0)
       .sort(byLength)
     if (stage.leading && (!deferred || trailing)) stage.timeLimits.push(within)
   }
   const isStrict = stages.some(({ entry, inner }) => entry.strict || inner.strict)
-  const countsEvents = isStrict || guards.some(({ adjacent }) => adjacent)
+  const countsEvents = isStrict || hasRules || guards.some(({ adjacent }) => adjacent)
+  const tests = [...parts, ...negations].map(({ test }) => test)
+  const isComposed = hasRules || bars.length > 0 || !!(wait ?? settings.enclosing)
   return {
     ...pattern,
     isStrict,
-    types: countsEvents ? undefined : typesOf([...parts, ...negations].map(({ test }) => test)),
+    types: countsEvents ? undefined : typesOf([...tests, ...bars.map(([test]) => test)]),
     stages,
     parts,
     guards,
     negations,
     trailing,
+    wait,
+    bars,
+    hasRules,
+    isComposed,
     deferred,
     conditional: elements.some((element) => element.where),
     canEndEarly:
+      isComposed ||
       guards.length > 0 ||
-      elements.some((e) => e.kind === 'many' || e.gap === 'strict' || e.within.ms < Infinity),
+      elements.some((e) => e.kind === 'many' || e.gap === 'strict' || hasLimit(e)),
   }
 }

@@ -2,10 +2,27 @@
  * The events held for one operand, in order of arrival. Any of them can be removed in amortised
  * constant time, and a search skips the removed ones in the same.
  */
+import type { Origin } from './origin.js'
 import type { Timer } from '../engine/scheduler.js'
 
-/** One event in one queue. */
-export interface Slot {
+/** What a slot of a composed pattern has beyond an event's. */
+export interface Extent {
+  /** The `seq` of the first event that it covers. */
+  firstSeq: number
+  /** When that event came, which is where `within` counts from. */
+  since: number
+  /** The first `seq` of all that ended together with it: an event, and the matches that it caused. */
+  round: number
+  /** The `seq` of the source's next event, or NEVER until that is known. */
+  nextSeq: number
+  /** The events that it covers, in order. */
+  origins: readonly Origin[] | undefined
+  /** For a match, the range of the `seq`s that it can follow. */
+  follows: readonly [from: number, to: number] | undefined
+}
+
+/** One event in one queue. The match of a rule that is an operand counts as an event. */
+export interface Slot extends Extent {
   readonly event: unknown
   /** The event's position among all events of its key or window, held or not. */
   readonly seq: number
@@ -53,6 +70,12 @@ export const FIRST_SWEEP = 32
 
 export function limitOf(slot: Slot): number {
   return slot.nextBy || NEVER
+}
+
+/** Whether the slot is an event, or the match of a run that began after `previous`. */
+export function canFollow({ follows }: Slot, previous: Slot | undefined): boolean {
+  const seq = previous?.seq ?? 0
+  return !follows || (follows[0] <= seq && seq <= follows[1])
 }
 
 export function createQueue(): Queue {

@@ -3,7 +3,7 @@
  * either can go on from the other's checkpoint.
  */
 
-/** One event in one queue. Those of one event have the same `seq`. Only the general search has the last four. */
+/** One event in one queue. Those of one event have the same `seq`. Only the general search has the last five. */
 export type SlotForm = readonly [
   event: number,
   seq: number,
@@ -16,6 +16,8 @@ export type SlotForm = readonly [
   uses?: number,
   reported?: boolean,
   expiredLimits?: number,
+  /** What a composed pattern adds. */
+  extent?: number,
 ]
 
 /** The slots are in order of arrival. */

@@ -7,7 +7,8 @@
 import { isOver } from '../engine/duration.js'
 import { chooseList, type KnownRuns } from './lists.js'
 import type { Part, CompiledPattern, Stage } from './plan.js'
-import { after, at, before, limitOf, NEVER, type Queue, type Slot } from './queue.js'
+import { isConsumed } from './origin.js'
+import { after, at, before, canFollow, limitOf, NEVER, type Queue, type Slot } from './queue.js'
 import type { Store } from './store.js'
 import { isInTime, PartialMatch } from './partial-match.js'
 
@@ -17,11 +18,23 @@ import { isInTime, PartialMatch } from './partial-match.js'
  */
 export type Mode = 'round' | 'every' | 'alive' | 'furthest'
 
+/** Whether a leading `not` forbids a candidate to begin with the slot. */
+export const isBarred = (slot: Slot): boolean => !!slot.origins?.[0]?.isBarred
+
+const startsBefore = (a: Slot, b: Slot): boolean => (a.since - b.since || a.seq - b.seq) < 0
+
+/** Whether two slots have an event in common. */
+const overlap = (a: Slot | undefined, b: Slot): boolean =>
+  !!a && (a.seq === b.seq || (!!a.origins && shareAny(a.origins, b.origins!)))
+
+const shareAny = (a: readonly object[], b: readonly object[]): boolean =>
+  a.some((one) => b.includes(one))
+
 export class Search extends PartialMatch {
   mode: Mode = 'round'
-  /** The `seq` that a candidate must begin with, or 0. */
-  begin = 0
-  /** The `seq` that it must end with, or 0. */
+  /** The slot that a candidate must begin with, if any. */
+  begin: Slot | undefined
+  /** The `round` of the slot that it must end with, or 0. */
   end = 0
   /** Set while timeouts are reported, which may still show events that can no longer match. */
   keepsDead = false
@@ -45,9 +58,9 @@ export class Search extends PartialMatch {
     this.#accept = accept
   }
 
-  run(mode: Mode, begin: number, end: number): boolean {
+  run(mode: Mode, begin?: Slot, end = 0): boolean {
     this.mode = mode
-    this.begin = begin
+    this.begin = this.#first = begin!
     this.end = end
     this.#probing = mode === 'alive' || mode === 'furthest'
     return (
@@ -61,6 +74,7 @@ export class Search extends PartialMatch {
     const probing = this.#probing
     const part = this.#compiled.parts[slot.queue]!
     if (this.#compiled.conditional) this.#show(part, slot)
+    if (!part.stage.independent) this.#first = slot
     this.mode = 'alive'
     this.end = 0
     this.#probing = true
@@ -75,7 +89,7 @@ export class Search extends PartialMatch {
   isWanted(slot: Slot): boolean {
     this.#offered = slot
     try {
-      return this.run('alive', 0, 0)
+      return this.run('alive')
     } finally {
       this.#offered = undefined
     }
@@ -87,8 +101,8 @@ export class Search extends PartialMatch {
 
   /** False if some stage has no event early enough. */
   #lowerCeilings(): boolean {
-    const { stages } = this.#compiled
-    let ceiling = this.state.seq + 1
+    const { stages, hasRules } = this.#compiled
+    let ceiling = ((!hasRules && this.end) || this.state.seq) + 1
     for (let index = stages.length; index-- > 0;) {
       const { parts, element } = stages[index]!
       const isAny = element.kind === 'any'
@@ -114,20 +128,26 @@ export class Search extends PartialMatch {
   }
 
   #finish(prev: Slot): boolean {
-    const { trailing, deferred } = this.#compiled
+    const { trailing, wait, deferred } = this.#compiled
+    if (this.end > 0 && prev.round !== this.end) return false
     if (trailing) {
       const reach = this.fullReach(trailing, prev, limitOf(prev))
-      if (deferred ? !this.#survives(reach) && this.#blameFirst() : reach < NEVER) return false
+      if (deferred && !wait ? !this.#survives(reach) && this.#blameFirst() : reach < NEVER)
+        return false
+      // A probe wants the wait to be running, and a deferred round wants it over.
+      if (wait && this.end === 0 && this.state.negationTimers!.has(prev.round) !== this.#probing)
+        return false
     }
     // A candidate that is already complete has had its round, unless it waits for a deadline.
-    if (this.#probing) return !!trailing && !(this.mode === 'furthest' && this.#isLate(prev))
+    if (this.#probing)
+      return !!trailing && !((wait || this.mode === 'furthest') && this.#isLate(prev))
     if (this.#isLate(prev)) return false
     this.#accept()
     return true
   }
 
   #isLate(slot: Slot): boolean {
-    return isOver(this.#compiled.within, this.#first.time, slot.time) && this.#blameFirst()
+    return isOver(this.#compiled.within, this.#first.since, slot.time) && this.#blameFirst()
   }
 
   /** Notes that a failure depended on the first event, so a list that starts later may succeed. */
@@ -137,20 +157,31 @@ export class Search extends PartialMatch {
 
   /** In a deferred round: whether the deadline was met before the event at `seq` came. */
   #survives(seq: number): boolean {
-    const { time, expiredLimits } = this.#first
+    const { since, expiredLimits } = this.#first
     return (
       expiredLimits > 0 &&
       this.#compiled.negations.every((guard) => {
         const slot = at(this.state.queues[guard.queue], seq)
-        return !slot || isOver(this.#compiled.within, time, slot.time)
+        return !slot || isOver(this.#compiled.within, since, slot.time)
       })
     )
   }
 
   /** A probe's success: what is bound waits for an event that can still come. */
   #waits(): boolean {
+    const { wait, within } = this.#compiled
+    // Other patterns drop a first event as soon as `within` is over.
+    if (this.#offered || (wait && this.hasExpired(within, this.#first, this.#first.since)))
+      return false
     if (this.mode === 'furthest') this.#accept()
-    return !this.#offered
+    return true
+  }
+
+  /** Whether the slot may be bound after `prev`, as far as the runs of rules and consumption go. */
+  #isFree(slot: Slot, prev: Slot | undefined): boolean {
+    if (!slot.origins?.some(isConsumed)) return canFollow(slot, prev)
+    this.#store.drop(this.state, slot, 'consumed')
+    return false
   }
 
   #bind(part: Part, slot: Slot | undefined): void {
@@ -167,7 +198,7 @@ export class Search extends PartialMatch {
   }
 
   #choose(part: Part, prev: Slot | undefined): boolean {
-    const { stage, index } = part
+    const { stage, index, isRule } = part
     const { entry, element } = stage
     const { kind, where } = element
     const isAll = kind === 'all'
@@ -176,26 +207,39 @@ export class Search extends PartialMatch {
     const sibling = part === stage.parts.at(-1) ? undefined : this.#compiled.parts[index + 1]
     const queue = this.#queue(part)
     const ceiling = probing ? this.state.seq : this.#ceilings[index]! - 1
-    let from = prev ? prev.seq + 1 : this.begin
-    let to = prev && !isAll ? this.quickReach(entry, prev, limitOf(prev)) : NEVER
+    const begin = (prev ? undefined : this.begin)!
+    // In a group, a match that started first may end after the others. `prune` goes by their ends.
+    const byStart = begin && isAll && this.#compiled.hasRules && this.mode !== 'alive'
+    let from = prev ? prev.seq + 1 : begin && !byStart ? begin.seq : 0
+    // The latest `seq` at which the part's event or match may begin.
+    let gapEnd = prev && !isAll ? this.quickReach(entry, prev, limitOf(prev)) : NEVER
     if (isAll && prev && !sibling) {
-      // The gap leads to the group's earliest event. If no other part has bound one inside it, the
-      // last part must.
+      // The gap leads to the group's earliest event. If no other part has one inside it, or can
+      // still get one, the last part must.
       const reach = this.fullReach(entry, prev, limitOf(prev))
-      if (!stage.parts.some((other) => this.#seqOf(other) <= reach)) to = reach
+      if (!this.#isEntered(part, prev, reach)) gapEnd = reach
     }
-    // The `seq` of the one event that this part must bind, or 0.
-    let pin = (!prev && this.begin) || (!stage.next && kind !== 'many' ? this.end : 0)
-    if (isAll && pin > 0 && this.#isCovered(part, pin)) pin = 0
-    const canWait = probing && !this.#offered && pin === 0 && to > this.state.seq
-    if (pin > 0) from = Math.max(from, pin)
-    to = Math.min(to, ceiling, pin || NEVER)
+    let to = Math.min(isRule ? NEVER : gapEnd, ceiling)
+    let canWait = probing && !this.#offered && this.canCome(part, prev, gapEnd)
+    if (begin && !(isAll && this.#isCovered(part, begin.seq, begin.seq))) {
+      from = begin.seq
+      to = Math.min(to, from)
+      canWait = false
+    }
+    if (
+      !stage.next &&
+      kind !== 'many' &&
+      this.end > 0 &&
+      !(isAll && this.#isCovered(part, this.end, ceiling))
+    ) {
+      from = Math.max(from, this.end)
+    }
 
     if (canWait && this.mode === 'alive' && this.#wait(part, sibling, prev)) return true
     let wanted = selector === 'each' ? Infinity : typeof selector === 'string' ? 1 : selector.take
     let found = false
     if (kind === 'many') {
-      if ((found = this.#chooseList(part, prev, selector, from, to, ceiling))) wanted--
+      if ((found = this.#chooseList(part, prev, selector, from, to, ceiling, gapEnd))) wanted--
     } else {
       const backward = selector === 'last'
       const ranked =
@@ -215,12 +259,15 @@ export class Search extends PartialMatch {
         else from = slot.seq + 1
         if (prev && !probing && !backward && !ranked && this.#isLate(slot)) break
         if (prev && !isInTime(entry.within, prev, slot)) continue
+        if (slot.firstSeq > gapEnd || !this.#isFree(slot, prev)) continue
         if (isAll) {
-          if (this.#isBound(stage, slot.seq)) continue
+          if (this.#isTaken(stage, slot)) continue
+          if (byStart && startsBefore(slot, begin)) continue
         } else {
+          if (!prev && isBarred(slot)) continue
           if (where && !where(slot.event, this)) continue
-          if (slot.seq > (reach ||= this.reach(entry.conditional, prev!, NEVER))) {
-            to = Math.min(to, reach)
+          if (slot.firstSeq > (reach ||= this.reach(entry.conditional, prev!, NEVER))) {
+            if (!isRule) to = Math.min(to, reach)
             continue
           }
           if (!prev) this.#first = slot
@@ -253,7 +300,7 @@ export class Search extends PartialMatch {
   #wait(part: Part, sibling: Part | undefined, prev: Slot | undefined): boolean {
     const { stage } = part
     if (stage.element.kind === 'all') return this.#join(stage, sibling, prev)
-    return this.isOpen(stage.entry, prev!, limitOf(prev!)) && this.#waits()
+    return this.isOpen(part, stage.entry, prev!, limitOf(prev!)) && this.#waits()
   }
 
   #range(queue: Queue | undefined, from: number, to: number): Slot[] {
@@ -264,21 +311,30 @@ export class Search extends PartialMatch {
     return slots
   }
 
-  #seqOf(part: Part): number {
-    return (this.bound[part.index] as Slot | undefined)?.seq ?? NaN
+  #slotOf(part: Part): Slot | undefined {
+    return this.bound[part.index] as Slot | undefined
   }
 
-  #isBound(stage: Stage, seq: number): boolean {
-    for (const part of stage.parts) if (this.#seqOf(part) === seq) return true
+  /** Whether another part of the group has a slot from `low` to `high`, or can still take one. */
+  #isCovered({ stage, index }: Part, low: number, high: number): boolean {
+    for (const other of stage.parts) {
+      const slot = other.index > index ? after(this.#queue(other), low - 1) : this.#slotOf(other)
+      if (slot && slot.seq >= low && slot.seq <= high) return true
+    }
     return false
   }
 
-  /** Whether another part of the group has the event at `seq`, or can still take it. */
-  #isCovered({ stage, index }: Part, seq: number): boolean {
-    for (const other of stage.parts) {
-      if (other.index > index && at(this.#queue(other), seq)) return true
-    }
-    return this.#isBound(stage, seq)
+  /** Whether another part of the group has something that begins by `reach`, or can still get it. */
+  #isEntered(part: Part, prev: Slot, reach: number): boolean {
+    return part.stage.parts.some((other) => {
+      const slot = this.#slotOf(other)
+      return slot ? slot.firstSeq <= reach : other !== part && this.canCome(other, prev, reach)
+    })
+  }
+
+  #isTaken(stage: Stage, slot: Slot): boolean {
+    for (const part of stage.parts) if (overlap(this.#slotOf(part), slot)) return true
+    return false
   }
 
   /** Goes on to the next part of an any-order group or, after its last, to the next stage. */
@@ -287,11 +343,12 @@ export class Search extends PartialMatch {
     let earliest: Slot | undefined
     let latest: Slot | undefined
     for (const part of stage.parts) {
-      const slot = this.bound[part.index] as Slot | undefined
+      const slot = this.#slotOf(part)
       if (!slot) return !(prev && this.hasExpired(stage.entry.within, prev)) && this.#waits()
-      if (!earliest || slot.seq < earliest.seq) earliest = slot
+      if (!earliest || startsBefore(slot, earliest)) earliest = slot
       if (!latest || slot.seq > latest.seq) latest = slot
     }
+    if (!prev && !this.#probing && isBarred(earliest!)) return false
     if (!prev) this.#first = earliest!
     const { where } = stage.element
     return (!where || where(undefined, this)) && this.#enter(stage.next, latest)
@@ -304,6 +361,7 @@ export class Search extends PartialMatch {
     from: number,
     to: number,
     ceiling: number,
+    gapEnd: number,
   ): boolean {
     const { entry, inner, next, element } = part.stage
     const { min, max, where } = element
@@ -318,14 +376,16 @@ export class Search extends PartialMatch {
       from,
       to,
       ceiling,
-      pinned: !next && this.end > 0,
+      end: next ? 0 : this.end,
+      isFree: (slot, tail) => this.#isFree(slot, tail),
       canStart: (slot) => {
         this.spend(1)
         return (
-          (!prev || isInTime(entry.within, prev, slot)) &&
-          slot.seq <= (reach || NEVER) &&
+          (prev ? isInTime(entry.within, prev, slot) : !isBarred(slot)) &&
+          slot.firstSeq <= Math.min(gapEnd, reach || NEVER) &&
+          this.#isFree(slot, prev) &&
           (!where || where(slot.event, this)) &&
-          slot.seq <= (reach ||= this.reach(entry.conditional, prev!, NEVER))
+          slot.firstSeq <= (reach ||= this.reach(entry.conditional, prev!, NEVER))
         )
       },
       attempt: (members, deadEnds) => {
@@ -336,7 +396,7 @@ export class Search extends PartialMatch {
           if (this.#enter(next, tail)) return true
           if (!this.wasRead[part.name]) deadEnds.add(tail)
         }
-        return probing && members.length < max && this.isOpen(inner, tail) && this.#waits()
+        return probing && members.length < max && this.isOpen(part, inner, tail) && this.#waits()
       },
       probing,
       failed: (run) => {

@@ -1,11 +1,27 @@
 /** Takes events into an instance's queues and out of them, keeping its budget and timers right. */
 import type { Deadlines } from '../engine/deadlines.js'
+import { isOver } from '../engine/duration.js'
 import { fits } from '../engine/operand.js'
 import type { Port } from '../engine/port.js'
 import type { Scope } from '../engine/scope.js'
 import type { PatternSettings } from '../engine/settings.js'
-import type { Guard, Part, CompiledPattern, Stage } from './plan.js'
-import { append, createQueue, limitOf, mark, type Queue, remove, type Slot } from './queue.js'
+import type { Timer } from '../engine/scheduler.js'
+import type { Origins } from './saved-runs.js'
+import type { Arrival, OperandRun } from './operand-runs.js'
+import { isConsumed, type Origin } from './origin.js'
+import { byLength, type CompiledPattern, type Guard, type Part, type Stage } from './plan.js'
+import {
+  append,
+  before,
+  createQueue,
+  type Extent,
+  limitOf,
+  mark,
+  NEVER,
+  type Queue,
+  remove,
+  type Slot,
+} from './queue.js'
 
 export interface State extends Scope {
   /** The `seq` of the latest event. */
@@ -18,22 +34,44 @@ export interface State extends Scope {
   nextProbeSeq: number
   /** Whether limits have run out at this instant whose timeouts are yet to be reported. */
   hasExpiries: boolean
+  /**
+   * Only composed patterns have the rest. These are the limits of `not`s that are running: a trailing
+   * one's by the `round` that began it, and a leading one's by its place, counting down from -1.
+   */
+  negationTimers?: Map<number, Timer<[key: number, since: number, event: unknown]>>
+  runs?: OperandRun[]
+  arrivals?: Arrival[]
+  /** Set while runs have met deadlines that the pattern has yet to look at. */
+  handover?: Timer | undefined
+  origins?: Origins
+  /** Whether a run has come to hold nothing, so that a match can no longer have begun in a gap. */
+  hasRunEmptied?: boolean
 }
 
 /** Why a slot goes. A number is the time at which it expired. */
 export type Fate = 'consumed' | 'released' | number | undefined
 
+/** Added to the order of an inclusive limit, so that what an operand emits at its very end is in time. */
+const AFTER_OPERANDS = 2 ** 50
+
 export class Store {
-  /** A slot of the latest event, if it is held. */
-  held: Slot | undefined
-  /** Whether the latest event was taken by the last stage. */
+  /** The first `seq` of the latest round: an event, or a deadline, and the matches that it caused. */
+  round = 0
+  /** The slots that are held for that round. */
+  readonly added: Slot[] = []
+  /** Whether the last stage took one of them. */
   completes = false
   /** Whether it ended a gap, and so may have ended a candidate. */
   guarded = false
   /** Whether it did so for a `not`. */
   negates = false
+  /** A slot of the event or match that is being admitted, once it is held. */
+  #held: Slot | undefined
+  #extent: Partial<Extent & Pick<Slot, 'start'>> | undefined
+  #transient: Slot[] = []
   #event: unknown
   #time = 0
+  #negating: unknown
   #refused = false
   readonly #port: Port
   readonly #startOf: PatternSettings['startOf']
@@ -52,29 +90,91 @@ export class Store {
     this.#timers = timers
   }
 
-  admit(state: State, event: unknown, time: number): void {
-    const { parts, negations } = this.#compiled
+  beginRound(state: State): void {
+    this.round = state.seq + 1
+    while (this.added.length > 0) this.added.pop()
+    // A callback that threw may have left some behind.
+    while (this.#transient.length > 0) this.takeTransient()
+    this.completes = this.guarded = this.negates = false
+    // An empty state may be freed, so it must behave like a new one.
+    if (state.size === 0) state.nextProbeSeq = 0
+  }
+
+  /** A slot in which the event of a last step's slot is held too. */
+  heldCopyOf({ seq }: Slot): Slot | undefined {
+    for (const slot of this.added) if (slot.seq === seq) return slot
+    return undefined
+  }
+
+  /** Takes one slot out of the last step's queues, where it serves one round only. */
+  takeTransient(): Slot | undefined {
+    const slot = this.#transient.pop()
+    if (slot) remove(this.#compiled.parts[slot.queue]!.transient!, slot)
+    return slot
+  }
+
+  /** `origin` is given if the pattern is composed. */
+  admit(state: State, event: unknown, time: number, origin: Origin | undefined): void {
+    const { parts, negations, hasRules } = this.#compiled
     const { trace } = this.#port
-    state.seq++
-    this.#event = event
-    this.#time = time
-    this.held = undefined
-    this.completes = this.guarded = this.#refused = false
+    this.#negating = event
+    this.#next(state, event, time, origin && { origins: [origin] })
+    if (hasRules) noteNextEvent(state)
     if (state.size > 0) {
       for (const guard of negations) if (fits(guard.test, event)) this.#feed(state, guard)
-    } else state.nextProbeSeq = 0 // An empty state may be freed, so it must behave like a new one.
-    let fitted = (this.negates = this.guarded)
+    }
+    // The operands' rules say for themselves what they make of an event.
+    let fitted = (this.negates = this.guarded) || hasRules
     // Last part first, so that an event is never taken for its own predecessor.
     for (let index = parts.length; index-- > 0;) {
       const part = parts[index]!
-      if (!fits(part.test, event)) continue
+      if (part.isRule || !fits(part.test, event)) continue
       fitted = true
-      trace?.(state, { kind: 'fitted', event, operand: part.name })
-      if (state.size > 0) for (const guard of part.feeds) this.#feed(state, guard)
+      this.#offer(state, part)
       if (part.stage.leading || this.#isAwaited(state, part.stage)) this.#take(state, part)
       else trace?.(state, { kind: 'unused', event, operand: part.name, reason: 'unawaited' })
     }
     if (!fitted) trace?.(state, { kind: 'unfitted', event })
+  }
+
+  admitMatch(
+    state: State,
+    { part: index, output, start, covers: origins, follows }: Arrival,
+    time: number,
+  ): void {
+    const part = this.#compiled.parts[index]!
+    if (!fits(part.test, output)) return
+    const firstSeq = origins.sort((a, b) => a.seq - b.seq)[0]?.seq ?? state.seq + 1
+    this.#next(state, output, time, {
+      start,
+      since: start,
+      firstSeq,
+      origins,
+      follows,
+    })
+    this.#offer(state, part)
+    if (!origins.some(isConsumed) && !isOver(this.#compiled.within, start, time))
+      this.#take(state, part)
+  }
+
+  /** Makes an event or a match the one that is being admitted. */
+  #next(
+    state: State,
+    event: unknown,
+    time: number,
+    extent?: Partial<Extent & Pick<Slot, 'start'>>,
+  ): void {
+    state.seq++
+    this.#event = event
+    this.#time = time
+    this.#extent = extent
+    this.#held = undefined
+    this.#refused = false
+  }
+
+  #offer(state: State, { name, feeds }: Part): void {
+    this.#port.trace?.(state, { kind: 'fitted', event: this.#event, operand: name })
+    if (state.size > 0) for (const guard of feeds) this.#feed(state, guard)
   }
 
   /** Queues the latest event, which the budget has counted. `copy` is its slot in another queue. */
@@ -88,10 +188,23 @@ export class Store {
 
   /** Sets the timer for the slot's next time limit, if it has one. */
   arm(state: State, slot: Slot, order?: number): void {
-    const timeLimits = this.#compiled.parts[slot.queue]?.stage.timeLimits
-    if (slot.removed || !timeLimits || slot.expiredLimits >= timeLimits.length) return
-    const { ms, inclusive } = timeLimits[slot.expiredLimits]!
-    slot.timer = this.#timers.set(state, slot.time + ms, inclusive, slot, order)
+    const { parts, within, hasRules } = this.#compiled
+    const timeLimits = parts[slot.queue]?.stage.timeLimits
+    if (slot.removed || !timeLimits) return
+    for (; slot.expiredLimits < timeLimits.length; slot.expiredLimits++) {
+      const span = timeLimits[slot.expiredLimits]!
+      const { ms, inclusive } = span
+      if (hasRules) {
+        // A step's limit counts from a match's end, so it may outlast `within`, which counts from its start.
+        const fromStart = { ms: slot.time - slot.since + ms, inclusive }
+        if (span !== within && byLength(fromStart, within) >= 0) continue
+        order =
+          ((order ?? this.#timers.nextOrder()) % AFTER_OPERANDS) + (inclusive ? AFTER_OPERANDS : 0)
+      }
+      const from = span === within ? slot.since : slot.time
+      slot.timer = this.#timers.set(state, from + ms, inclusive, slot, order)
+      return
+    }
   }
 
   /** The earliest event that any part holds. */
@@ -144,13 +257,17 @@ export class Store {
     const about = { event, operand: this.#compiled.parts[queue]!.name }
     if (typeof fate === 'number') trace(state, { kind: 'expired', ...about, at: fate })
     else if (fate !== 'released' || !this.negates) trace(state, { kind: fate, ...about })
-    else trace(state, { kind: 'negated', ...about, by: this.#event })
+    else trace(state, { kind: 'negated', ...about, by: this.#negating })
   }
 
   #isAwaited(state: State, { sources, entry, parts, element }: Stage): boolean {
     for (const source of sources) {
       const slot = state.queues[source]?.last
-      if (slot && limitOf(slot) >= state.seq && (!entry.strict || slot.seq === state.seq - 1)) {
+      if (
+        slot &&
+        limitOf(slot) >= state.seq &&
+        (!entry.strict || this.#compiled.hasRules || slot.nextSeq === state.seq)
+      ) {
         return true
       }
     }
@@ -160,19 +277,24 @@ export class Store {
 
   #take(state: State, { index, transient, stage }: Part): void {
     // A last step's event is not counted, so a rule at its limit can still match and free events.
-    if (transient) append(transient, this.#slot(state, index, this.#event, this.#time))
-    else if (!this.#hold(state, index)) return
+    if (transient) {
+      const slot = this.#slot(state, index, this.#event, this.#time)
+      append(transient, slot)
+      this.#transient.push(slot)
+    } else if (!this.#hold(state, index)) return
     if (!stage.next) this.completes = true
   }
 
   #feed(state: State, guard: Guard): void {
     let newest = 0
+    let isAdjacent = false
     for (const source of guard.sources) {
       const queue = state.queues[source]
       newest = Math.max(newest, queue?.last?.seq ?? 0)
+      isAdjacent ||= queue?.last?.nextSeq === state.seq
       if (guard.marks) mark(queue, state.seq)
     }
-    if (newest === 0 || (guard.adjacent && newest < state.seq - 1)) return
+    if (newest === 0 || (guard.adjacent && !isAdjacent)) return
     this.guarded = true
     // Without a `where`, only the first such event after a slot can matter.
     const isNews = guard.where || (state.queues[guard.queue]?.last?.seq ?? 0) <= newest
@@ -180,17 +302,24 @@ export class Store {
   }
 
   #hold(state: State, index: number): boolean {
-    const { held } = this
+    const held = this.#held
     if (!held && (this.#refused ||= !this.#port.budget.hold(state.unit, this.#event))) return false
-    this.held = this.add(state, index, this.#event, this.#time, held)
+    this.added.push((this.#held = this.add(state, index, this.#event, this.#time, held)))
     return true
   }
 
   #slot(state: State, queue: number, event: unknown, time: number): Slot {
     const startOf = this.#startOf
-    return {
+    const { seq } = state
+    const slot: Slot = {
       event,
-      seq: state.seq,
+      seq,
+      firstSeq: seq,
+      since: time,
+      round: this.round,
+      nextSeq: this.#compiled.hasRules ? NEVER : seq + 1,
+      origins: undefined,
+      follows: undefined,
       start: startOf ? startOf(event) : time,
       time,
       queue,
@@ -202,6 +331,16 @@ export class Store {
       expiredLimits: 0,
       removed: false,
       removedRange: undefined,
+    }
+    return this.#extent ? Object.assign(slot, this.#extent) : slot
+  }
+}
+
+/** Matches take `seq`s too, so a slot learns that of the next event only when it comes. */
+function noteNextEvent({ queues, seq }: State): void {
+  for (const queue of queues) {
+    for (let slot = queue?.last; slot?.nextSeq === NEVER; slot = before(queue, slot.seq)) {
+      slot.nextSeq = seq
     }
   }
 }

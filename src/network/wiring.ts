@@ -29,7 +29,10 @@ const STRAIGHT: Wire = { name: undefined, readsSource: true, inputs: [], isOutpu
 export function membersOf({
   inner,
   wiring,
-}: Pick<Description, 'inner'> & Partial<Wired>): Member[] {
+  role,
+}: Pick<Description, 'inner'> & Partial<Wired & Description>): Member[] {
+  // The rules that are a pattern's operands are part of that pattern.
+  if (role === 'pattern' && !wiring) return []
   return inner.map((rule, place) => ({ ...(wiring?.[place] ?? STRAIGHT), rule }))
 }
 

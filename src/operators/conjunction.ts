@@ -1,10 +1,11 @@
 import type { OperatorFunction } from 'rxjs'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import type { Match } from '../engine/match.js'
-import type { Bound, Operand, Possible } from '../engine/operand.js'
+import type { Possible } from '../engine/operand.js'
 import { checkOptions } from '../engine/options.js'
 import { group } from '../matching/plain/group.js'
 import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
+import type { Bindings, StepOperand } from './step-types.js'
 
 /** The options of `conjunction`. */
 export interface ConjunctionOptions<Events> {
@@ -22,17 +23,17 @@ export interface ConjunctionOptions<Events> {
  *     source  -b-a--a-----b-a-
  *     output  ---m----------m-
  *
- * One event never stands for two operands. By default the oldest events match first and each is
+ * An operand may be a rule. One event never stands for two operands. By default the oldest events match first and each is
  * used once; `select` and `consume` change that. A span equal to `within` is too long. Holds the
  * unused events of the last `within`.
  */
 export function conjunction<
   E,
-  const Operands extends Record<string, Operand<E>> & Possible<E, Operands[keyof Operands]>,
+  const Operands extends Record<string, StepOperand<E>> & Possible<E, Operands[keyof Operands]>,
 >(
   operands: Operands,
-  options: ConjunctionOptions<Bound<E, NoInfer<Operands>>> = {},
-): OperatorFunction<E, Match<Bound<E, NoInfer<Operands>>>> {
+  options: ConjunctionOptions<Bindings<E, NoInfer<Operands>>> = {},
+): OperatorFunction<E, Match<Bindings<E, NoInfer<Operands>>>> {
   checkOptions(options, 'conjunction', 'within where')
   const { within = Infinity } = options
   const where = options.where as ElementOptions['where']

@@ -3,12 +3,13 @@ import type { Unless } from '../engine/unless.js'
 import { type TimeLimit, toSpan } from '../engine/duration.js'
 import { refuse } from '../engine/errors.js'
 import type { Match } from '../engine/match.js'
-import type { Bound, Operand, Possible } from '../engine/operand.js'
+import type { Possible } from '../engine/operand.js'
 import { checkOptions, oneOf } from '../engine/options.js'
 import { chain } from '../matching/plain/chain.js'
 import { type ElementOptions, matching, toElement } from '../matching/pattern.js'
-import { type Element, type Gap, isNegation } from '../matching/plan.js'
+import { type Element, type Gap, hasLimit, isNegation } from '../matching/plan.js'
 import type { SequenceBuilder } from './sequence-builder.js'
+import type { Bindings, StepOperand } from './step-types.js'
 
 type Emit = 'matches' | 'timeouts' | 'both'
 
@@ -61,15 +62,19 @@ export function sequence<E, Events, Emits extends Emit = 'matches'>(
  *
  *     sequence((s) => s.step('login', 'login').not('logout').many('fails', 'fail', { min: 3 }))
  *
+ * A step may be a rule, which runs afresh after the step before it:
+ *
+ *     sequence((s) => s.many('cycles', sequence({ on: 'on', off: 'off' }), { min: 3 }), { within: '1m' })
+ *
  * By default the oldest events match first and each is used once; `select` and `consume` change
  * that. A span equal to `within` is too long. What is unfinished at completion is not reported.
  * Holds the events that can still be part of a match, never their combinations.
  */
 export function sequence<
   E,
-  const Steps extends Record<string, Operand<E>> & Possible<E, Steps[keyof Steps]>,
+  const Steps extends Record<string, StepOperand<E>> & Possible<E, Steps[keyof Steps]>,
   Emits extends Emit = 'matches',
-  Events = Bound<E, Steps>,
+  Events = Bindings<E, Steps>,
 >(
   steps: Steps | Build<E, Events>,
   options?: SequenceOptions<Emits>,
@@ -97,14 +102,32 @@ export function sequence(
     ),
   )
   const span = toSpan(within, 'sequence: within')
-  const isTimed = elements.some((one) => Math.min(one.within.ms, one.innerWithin.ms) < Infinity)
-  if (isNegation(elements[0]!))
-    refuse('sequence begins with not. Put a step first, or use absence.')
-  if (elements.findLast((element) => !isNegation(element))!.min === 0) {
+  const first = elements.findIndex((element) => !isNegation(element))
+  const last = elements.findLastIndex((element) => !isNegation(element))
+  const leading = elements.slice(0, first)
+  const trailing = elements.slice(last + 1)
+  if (first < 0 || leading.some(({ kind }) => kind === 'notNext')) {
+    refuse('sequence begins with notNext, or has only not. Put a step first, or use absence.')
+  }
+  if (elements[last]!.min === 0) {
     refuse('sequence: the last step is optional. End with one that must bind.')
   }
-  if (span.ms === Infinity && (isNegation(elements.at(-1)!) || (emit !== 'matches' && !isTimed))) {
-    refuse('sequence: a trailing not, or a timeout, needs a deadline. Pass a finite within.')
+  if (
+    elements.slice(first, last).filter(isNegation).some(hasLimit) ||
+    (trailing.some(hasLimit) && !trailing.every(hasLimit))
+  ) {
+    refuse('sequence: only a leading not, or each trailing one, can have its own within.')
+  }
+  const isTimed = elements
+    .slice(first, last + 1)
+    .some((one) => Math.min(one.within.ms, one.innerWithin.ms) < Infinity)
+  if (
+    span.ms === Infinity &&
+    (![...leading, ...trailing].every(hasLimit) || (emit !== 'matches' && !isTimed))
+  ) {
+    refuse(
+      'sequence: a leading or trailing not, or a timeout, needs a deadline. Pass a finite within, or use absence.',
+    )
   }
   return matching(
     'sequence',

@@ -53,6 +53,17 @@ export const patterns: Record<string, Rule> = {
     ),
     consume('everything'),
   ),
+  'sequence of rules': cep.sequence(
+    (s) =>
+      s
+        .step('c', 'c')
+        .not(high)
+        .any({ unanswered, keyed: byKey(pair), hot: over('sum', 6) }),
+    { within: 30 },
+  ),
+  'sequence between nots': cep.sequence((s) =>
+    s.not('c', { within: 2 }).many('pairs', pair).not('c', { within: 3 }),
+  ),
   matchRecognize: cep.matchRecognize({
     pattern: '(a | up)+ end?',
     define: {

@@ -28,14 +28,24 @@ function toEvent(word: string) {
   return { type: type!, at: Number(at), v: Number(v) }
 }
 
-function written({ events, end, timedOut }: Output): string {
-  const name = ({ type, at }: Letter) => `${type}${at}`
-  const bound = Object.values(events)
-  const words = bound.map((one) =>
+const isMatch = (one: Letter | Output): one is Output => 'events' in one
+
+const lettersOf = (one: Letter | Output): Letter[] =>
+  isMatch(one) ? Object.values(one.events).flat().flatMap(lettersOf) : [one]
+
+function name(one: Letter | Output): string {
+  return isMatch(one) ? `(${wordsOf(one).join(' ')})` : `${one.type}${one.at}`
+}
+
+const wordsOf = ({ events }: Output) =>
+  Object.values(events).map((one) =>
     Array.isArray(one) ? `[${one.map(name).join(' ')}]` : name(one),
   )
-  if (timedOut) words.unshift('timeout')
-  if (bound.flat().every(({ at }) => at < end)) words.push(`@${end}`)
+
+function written(match: Output): string {
+  const words = wordsOf(match)
+  if (match.timedOut) words.unshift('timeout')
+  if (lettersOf(match).every(({ at }) => at < match.end)) words.push(`@${match.end}`)
   return words.join(' ')
 }
 

@@ -3,7 +3,7 @@
  * and windows, and in each one lists every candidate afresh for every round. Each rule of a chain is
  * run to its end before the next begins.
  */
-import { compare, completionAt, deliveredAt, isBefore, type Moment } from './moment.js'
+import { compare, completionAt, deliveredAt, isBefore, type Moment, withoutTurn } from './moment.js'
 import { rounds } from './rounds.js'
 import {
   type AndThen,
@@ -46,7 +46,7 @@ function ofPattern(rule: Rule, { events, close, ending }: Scope): Emitted[] {
   const lists = rule.elements.flatMap((e) => (e.kind === 'many' ? Object.keys(e.operands) : []))
   const emptyLists: Bound = Object.fromEntries(lists.map((name) => [name, []]))
   return rounds(rule, events, close, ending !== 'discard').map(({ bound, moment, timedOut }) => ({
-    moment,
+    moment: withoutTurn(moment),
     result: {
       events: { ...emptyLists, ...bound },
       start: Math.min(...eventsOf(bound).map((e) => e.began ?? e.at)),

@@ -40,6 +40,20 @@ export const momentOf = (event: Event): Moment => event.moment ?? [event.at, EVE
 
 export const completionAt = (time: number): Moment => [time, COMPLETION, 0, 0, 0]
 
+/** When the matches of rules that are operands arrive, if a deadline caused them. */
+export const afterDeadlines = (time: number): Moment => [time, DEADLINE, 0.25]
+
+const MATCH_TURN = -0.5
+
+/** Tells apart the matches that arrive together, for the order of their deadlines in one key or window. */
+export const inTurn = (moment: Moment, turn: number): Moment => [...moment, MATCH_TURN, turn]
+
+/** A deadline as other keys and windows see it, which set theirs before or after all of those. */
+export const withoutTurn = (moment: Moment) =>
+  moment.map((part) =>
+    Array.isArray(part) && part.at(-2) === MATCH_TURN ? part.slice(0, -2) : part,
+  ) as unknown as Moment
+
 export const closedBy = (event: Event): Moment => [...momentOf(event), CLOSED_BY_IT]
 
 export const closedAfter = (event: Event): Moment => [...momentOf(event), CLOSED_AFTER_IT]

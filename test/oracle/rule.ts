@@ -16,6 +16,10 @@ export interface Event {
   /** The place in the chain of the rule that reads it, and when it gets there. */
   readonly stage?: number
   readonly moment?: Moment
+  /** Set on the match of a rule that is an operand, whose `id` is then the place at which it ends. */
+  readonly covers?: readonly Event[]
+  /** Its place among the matches of its run. */
+  readonly turn?: number
 }
 
 export type Bound = Record<string, Event | Event[] | undefined>
@@ -25,7 +29,7 @@ export type Limit = number | { readonly inclusive: number }
 
 export interface Element {
   readonly kind: 'step' | 'many' | 'all' | 'any' | 'not' | 'notNext'
-  readonly operands: Record<string, Operand>
+  readonly operands: Record<string, Operand | Rule>
   readonly gap?: Gap
   readonly within?: Limit
   readonly where?: (event: Event, earlier: Bound) => boolean
@@ -102,8 +106,14 @@ export const isNegation = ({ kind }: Element) => kind === 'not' || kind === 'not
 
 export const eventsOf = (bound: Bound) => Object.values(bound).flatMap((one) => one ?? [])
 
+export const isRule = (operand: Operand | Rule | undefined): operand is Rule =>
+  typeof operand === 'object'
+
+/** The events of the stream that a bound event or match stands for. */
+export const coveredBy = (one: Event) => one.covers ?? [one]
+
 export const isWindow = (context: Context): context is Window =>
   context.kind !== 'partition' && context.kind !== 'andThen'
 
-export const passes = (operand: Operand | undefined, event: Event) =>
-  typeof operand === 'string' ? event.type === operand : operand?.(event) === true
+export const passes = (operand: Operand | Rule | undefined, event: Event) =>
+  typeof operand === 'function' ? operand(event) : event.type === operand

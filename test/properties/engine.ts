@@ -5,7 +5,9 @@ import {
   type Context,
   type Element,
   type Event,
+  eventsOf,
   isNegation,
+  isRule,
   type Limit,
   type Rule,
 } from '../oracle/rule.js'
@@ -23,8 +25,27 @@ const toLimit = (limit?: Limit) =>
 const defined = (options: object) =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined))
 
+/** The generators' conditions read `v`, which a match of the oracle has and one of the library lacks. */
+const withValue = (match: Result) => ({
+  ...match,
+  v: valueOf(match),
+})
+
+const valueOf = (one: Event | Result): number =>
+  'events' in one ? eventsOf(one.events).reduce((sum, e) => sum + valueOf(e), 0) % 4 : one.v
+
+function operandsOf({ operands }: Element) {
+  return Object.fromEntries(
+    Object.entries(operands).map(([name, operand]) => [
+      name,
+      isRule(operand) ? loose.derive(withValue)(toOperator(operand)) : operand,
+    ]),
+  )
+}
+
 function add(builder: Builder, element: Element): Builder {
-  const { kind, operands, whole, where = whole, within, innerWithin, ...rest } = element
+  const { kind, operands: _, whole, where = whole, within, innerWithin, ...rest } = element
+  const operands = operandsOf(element)
   const options = defined({
     ...rest,
     where,
@@ -38,10 +59,10 @@ function add(builder: Builder, element: Element): Builder {
 }
 
 function toPattern({ elements, gap, within, emit }: Rule): unknown {
-  const [{ kind, operands, whole }] = elements as [Element]
+  const [{ kind, whole }] = elements as [Element]
   const limit = toLimit(within)
   return elements.length === 1 && kind === 'all' && !emit
-    ? loose.conjunction(operands, defined({ within: limit, where: whole }))
+    ? loose.conjunction(operandsOf(elements[0]!), defined({ within: limit, where: whole }))
     : loose.sequence((s: Builder) => elements.reduce(add, s), defined({ gap, within: limit, emit }))
 }
 

@@ -1,9 +1,11 @@
 /** Results as text, and what docs/semantics.md leaves open about them. */
 import type { Result } from '../oracle/evaluate.js'
-import { type Event, type Rule } from '../oracle/rule.js'
+import { type Event, isRule, type Rule } from '../oracle/rule.js'
+import { labelOf } from '../oracle/runs.js'
 import { hasStepLimits } from './generators.js'
 
-const nameOf = (event: Event) => event.label ?? event.id
+const nameOf = (event: Event & { events?: object }) =>
+  event.events ? labelOf(event.events) : (event.label ?? event.id)
 
 function spanOf(window: Result['window']): string {
   const opener = window?.opener ? ` by ${nameOf(window.opener)}` : ''
@@ -32,6 +34,10 @@ export const linksOf = (rule: Rule): Rule[] => [
 export const hasStepTimeouts = (rule: Rule) =>
   (rule.emit ?? 'matches') !== 'matches' && hasStepLimits(rule)
 
+/** The same goes for all that deadlines cause, if an operand is a rule. */
+const hasRules = ({ elements }: Rule) =>
+  elements.some(({ operands }) => Object.values(operands).some(isRule))
+
 /** Whether several keys can decide at one close, in an order that is left open. */
 export function closesKeysTogether(rule: Rule): boolean {
   // A key's own session has a deadline of its own, and its own count or spell ends at an event.
@@ -55,7 +61,7 @@ export const canRunOut = (rule: Rule) =>
 /** Both lists as lines, in their own order but for what is left open. */
 export function comparable(rule: Rule, actual: Result[], expected: Result[]): [string[], string[]] {
   const links = linksOf(rule)
-  const mixesWindows = links.some(hasStepTimeouts)
+  const mixesWindows = links.some(hasStepTimeouts) || hasRules(rule)
   const mixesKeys = mixesWindows || links.some(closesKeysTogether)
   const timed = actual.map((result, place) => {
     if (expected[place]?.end !== Infinity) return result

@@ -55,7 +55,14 @@ export type PlainMachine = (
 export function isPlain(port: Port, settings: PatternSettings, pattern: CompiledPattern): boolean {
   const { elements, parts, guards, trailing, deferred, conditional, emit } = pattern
   return (
-    !(port.trace || settings.startOf || trailing || deferred || conditional) &&
+    !(
+      port.trace ||
+      settings.startOf ||
+      trailing ||
+      deferred ||
+      conditional ||
+      pattern.isComposed
+    ) &&
     emit === 'matches' &&
     !(settings.consume as { uses?: number } | undefined)?.uses &&
     parts.every(({ selector }) => typeof selector === 'string') &&
