@@ -5,6 +5,7 @@
  */
 import type { Form, Reader, Writer } from './saving.js'
 import type { Scope } from './scope.js'
+import type { Standing } from './trace.js'
 
 /**
  * Why an instance ends.
@@ -33,6 +34,8 @@ export interface Machine<State extends Scope = Scope, Saved extends Form = Form>
   close(this: void, state: State, reason: CloseReason, time: number, loss: Loss): void
   /** Whether a new instance would do as well. An idle one holds no deadline and no budget, and is dropped unclosed. */
   isIdle(this: void, state: State): boolean
+  /** How far an instance of a pattern has come by `time`, for `explain` and `monitor`. It changes nothing. */
+  inspect?(this: void, state: State, time: number): Standing
   save(this: void, state: State, writer: Writer): Saved
   /** Rebuilds an instance, with its deadlines and its budget. It may not emit. A deadline that is overdue is met at once. */
   load(this: void, parent: Scope, form: Saved, reader: Reader): State

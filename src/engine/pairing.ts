@@ -117,6 +117,7 @@ function withLedger(
     },
     close: (state, reason, time, loss) => inner.close(state.inner, reason, time, loss),
     isIdle: (state) => inner.isIdle(state.inner),
+    inspect: (state, time) => inner.inspect?.(state.inner, time) ?? {},
     save({ inner: instance, shown }, writer): Form {
       const form = inner.save(instance, writer)
       return shown?.size ? [SHOWN, form, ...shown] : form

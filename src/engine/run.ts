@@ -14,8 +14,8 @@ export interface Host extends Partial<Pick<Port, 'onSetAside' | 'onChange'>> {
 
 /** An operator that covers the whole rule, wherever in it it stands. */
 export interface Watcher {
-  /** Called with each run before it is compiled, to trace or count it. */
-  watch(this: void, run: Run): void
+  /** Called with each run before it is compiled, to trace or count it. It returns the rule to compile. */
+  watch(this: void, run: Run, rule: Description): Description
 }
 
 /** An operator that wraps the whole rule, and each rule of a network or chain, wherever it stands. */
@@ -49,8 +49,9 @@ export class Run extends Scheduler {
     settings: Settings = {},
   ) {
     super()
+    let rule = description
     for (const watch of new Set(partsWith<Watcher>(description, 'watch').map((one) => one.watch))) {
-      watch(this)
+      rule = watch(this, rule)
     }
     const { trace } = this
     const { limits } = settingsOf<{ limits?: Limits<unknown> }>(description)
@@ -72,7 +73,7 @@ export class Run extends Scheduler {
       onChange,
     }
     const recorders = new Set(partsWith<Recorder>(description, 'record').map((one) => one.record))
-    const recorded = [...recorders].reduce((rule, record) => record(rule), description)
+    const recorded = [...recorders].reduce((inner, record) => record(inner), rule)
     this.machine = compile(recorded, this.port, settings)
   }
 

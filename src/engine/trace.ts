@@ -1,17 +1,56 @@
 import type { Scope } from './scope.js'
 
+/** What an event made of a pattern's measure, such as "the mean over 5 min". */
+export interface Measurement {
+  readonly of: string
+  readonly value: unknown
+  readonly bound?: 'above' | 'atLeast' | 'below' | 'atMost' | undefined
+  readonly limit?: number | undefined
+  /** In ms, how much longer the condition must hold, or the window must fill. */
+  readonly timeLeft?: number | undefined
+}
+
+/** How many events a step of a `sequence` or `conjunction` holds, and how many it needs. */
+export interface StepCount {
+  readonly operand: string
+  readonly has: number
+  readonly needs: number
+}
+
+/** How far an instance of a pattern has come. Each gives what applies to it. */
+export interface Standing {
+  readonly value?: unknown
+  readonly limit?: number | undefined
+  /** When its wait or its oldest partial match began, and when that ends. */
+  readonly since?: number | undefined
+  readonly due?: number | undefined
+  readonly isRaised?: boolean
+  /** How many events or triggers it holds. */
+  readonly held?: number
+  readonly steps?: readonly StepCount[]
+  /** A custom pattern's own words. */
+  readonly note?: string | undefined
+}
+
 /** One decision of a rule, as the machine that made it reports it. */
 export type Note<E = unknown> =
   /** The clock hands the event to the rule; the notes that follow are about it. */
   | { kind: 'received'; event: E }
-  | { kind: 'fitted'; event: E; operand: string }
+  | { kind: 'fitted'; event: E; operand: string; measured?: Measurement }
   /** It passed the test of no operand. */
   | { kind: 'unfitted'; event: E }
   /**
    * It passed the operand's test to no effect: `where` failed, nothing was waiting for it, or
-   * something was but the conditions of the pattern ruled out every candidate.
+   * something was but the conditions of the pattern ruled out every candidate. `short` is a step
+   * that has too few events.
    */
-  | { kind: 'unused'; event: E; operand: string; reason: 'where' | 'unawaited' | 'conditions' }
+  | {
+      kind: 'unused'
+      event: E
+      operand: string
+      reason: 'where' | 'unawaited' | 'conditions'
+      short?: StepCount
+    }
   | { kind: 'consumed'; event: E; operand: string }
   /** It is no longer held, because its time ran out `at`. */
   | { kind: 'expired'; event: E; operand: string; at: number }
@@ -30,6 +69,8 @@ export type Note<E = unknown> =
   | { kind: 'deadline-set' | 'deadline-cancelled' | 'deadline-met'; at: number }
   /** The rule emits `output`; `match` is what it was made from. */
   | { kind: 'emitted'; output: unknown; match: unknown }
+  /** A custom pattern says something in its own words. */
+  | { kind: 'note'; text: string }
   | { kind: 'suppressed'; match: unknown; policy: string }
 
 /** Call it as `trace?.(…)`, so that an untraced rule builds no notes. */

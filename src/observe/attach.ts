@@ -1,13 +1,13 @@
 import type { OperatorFunction } from 'rxjs'
 import { compile, type Description } from '../engine/description.js'
 import { describe, toOperator } from '../engine/operator.js'
-import type { Run, Watcher } from '../engine/run.js'
+import type { Watcher } from '../engine/run.js'
 
 /** The same rule, with `watch` called for each run. An observer is no part of a rule's shape, so checkpoints still fit. */
 export function attach<E, A>(
   rule: OperatorFunction<E, A>,
   user: string,
-  watch: (run: Run) => void,
+  watch: Watcher['watch'],
 ): OperatorFunction<E, A> {
   const observer: Description & Watcher = {
     name: user,

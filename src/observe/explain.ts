@@ -1,10 +1,15 @@
+import { identify } from '../engine/key.js'
 import type { Policy } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
 import type { Scope } from '../engine/scope.js'
-import type { Note } from '../engine/trace.js'
+import type { Note, Trace } from '../engine/trace.js'
 import { locate, type Place } from '../network/origin.js'
+import type { Account } from './account.js'
 import { attach } from './attach.js'
 import { isMatch } from './events-in.js'
+import { type Accounts, narrator } from './narrator.js'
+import { wrapPatterns } from './patterns.js'
+import { Recent } from './recent.js'
 
 /** Where and when a decision was made. */
 interface Circumstances {
@@ -18,7 +23,12 @@ interface Circumstances {
   readonly window?: { readonly start: number; readonly end?: number }
   /** The rule's name, in a network. */
   readonly rule?: string
+  /** What a match rests on, where one of this library's patterns has emitted it or had it suppressed. */
+  readonly account?: Account
 }
+
+/** A window that holds nothing is let go and opened again. This many are remembered, so that it shows once. */
+const REMEMBERED_WINDOWS = 100_000
 
 /** One decision of a rule; `kind` says which. */
 export type Decision<E = unknown> = Readonly<Note<E>> & Circumstances
@@ -36,16 +46,46 @@ export type Decision<E = unknown> = Readonly<Note<E>> & Circumstances
 export function explain<E>(onDecision: (decision: Decision<NoInfer<E>>) => void): Policy<E> {
   toFunction(onDecision, 'explain: the argument')
   return (rule) =>
-    attach(rule, 'explain', (run) => {
-      const earlier = run.trace
-      run.trace = (scope, note, name) => {
+    attach(rule, 'explain', (run, whole) => {
+      const earlier = run.trace as Narrated | undefined
+      const accounts = earlier?.accounts ?? new WeakMap()
+      const opened = new Recent<true>(REMEMBERED_WINDOWS)
+      const trace: Trace = (scope, note, name) => {
         if (run.isLoading) return
         earlier?.(scope, note, name)
-        const place = placeOf(scope, 'match' in note ? note.match : undefined)
+        const match = 'match' in note ? note.match : undefined
+        const place = placeOf(scope, match)
         if (name !== undefined) place.rule = name
-        onDecision({ ...note, time: run.time, ...place } as Decision<E>)
+        if (note.kind === 'window-opened' && isRepeat(opened, place)) return
+        const account = isMatch(match) ? accounts.get(match.events as object) : undefined
+        onDecision({
+          ...note,
+          time: run.time,
+          ...place,
+          ...(account && { account }),
+        } as Decision<E>)
       }
+      run.trace = Object.assign(trace, { accounts })
+      if (earlier) return whole
+      return wrapPatterns(
+        whole,
+        ({ pattern }) =>
+          (port, compile, settings) =>
+            narrator(pattern, port, compile, settings, accounts),
+      )
     })
+}
+
+/** A rule that is explained twice has its patterns wrapped once, and both share the accounts. */
+type Narrated = Trace & { readonly accounts: Accounts }
+
+function isRepeat(opened: Recent<true>, place: Place & { rule?: string }): boolean {
+  const { rule = null, category = null, key = null, window } = place
+  if (window?.end === undefined || key === null) return false
+  const id = identify([rule, category, key, window.start, window.end])
+  const isKnown = opened.get(id) === true
+  opened.set(id, true)
+  return isKnown
 }
 
 /** A match is reported outside its contexts, so it has to say for itself where it was made. */

@@ -1,10 +1,11 @@
 import { identify } from '../engine/key.js'
-import { show } from '../engine/errors.js'
 import { checkOptions, toCount, toFunction } from '../engine/options.js'
+import { type Account, formatTime, sentenceOf } from './account.js'
 import { isObject } from './events-in.js'
 import type { Decision } from './explain.js'
+import { termsOfAccount } from './narrator.js'
 import { Recent } from './recent.js'
-import { type Background, nameOf, toSentence } from './sentences.js'
+import { type Background, nameOf, nameOfKey, toSentence } from './sentences.js'
 import { Stories } from './stories.js'
 
 /** One decision, in words. */
@@ -26,6 +27,8 @@ export interface JournalOptions<E> {
   readonly subject?: string
   /** What to call an event. Default: its `type`. */
   readonly label?: (event: E) => string
+  /** How to write a time in `account`. Default: the time of day in UTC, such as `21:15`. */
+  readonly time?: (time: number) => string
   /** How many entries `entries` keeps, and how many keys' last deadlines are remembered. Default: 10,000. */
   readonly keep?: number
 }
@@ -37,6 +40,8 @@ export interface Journal<E = unknown> {
   readonly entries: () => JournalEntry[]
   /** For an output of the rule, what led to it. For an event, what became of it. */
   readonly why: (outputOrEvent: unknown) => JournalEntry[]
+  /** For an output of the rule, what it rests on: as data, and as one sentence in `text`. */
+  readonly account: (output: unknown) => (Account & { readonly text: string }) | undefined
 }
 
 /**
@@ -45,17 +50,20 @@ export interface Journal<E = unknown> {
  *
  *     const log = journal({ subject: 'order' })
  *     orders$.pipe(detect(rule, explain(log))).subscribe((alarm) => show(log.why(alarm)))
+ *     log.account(alarm)?.text // 'no `paid` within 1 min of the trigger at 21:15'
  *     log.why(payment) // [{ text: 'order 17: `paid` came 2 s after the deadline', … }]
  *
  * It holds the last `keep` entries and the latest event. What `why` needs lasts as long as the alarm or
  * event does: up to 50 entries for an event, and those of up to 50 events for an alarm.
  */
 export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E> {
-  checkOptions(options, 'journal', 'print subject label keep')
+  checkOptions(options, 'journal', 'print subject label time keep')
   const { print = () => {}, subject = 'key', label = nameOf } = options
   toFunction(print, 'journal: print')
   const name = toFunction(label, 'journal: label') as Background['name']
   const keep = toCount(options.keep ?? 10_000, 'journal: keep')
+  const clock = toFunction(options.time ?? formatTime, 'journal: time')
+  const accounts = new WeakMap<object, Account>()
   const ring: JournalEntry[] = []
   const stories = new Stories<JournalEntry>(keep)
   const deadlines = new Recent<number>(keep)
@@ -74,7 +82,7 @@ export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E
     const keyId = identify([...place, key ?? null])
     const windowId = identify([...place, key ?? null, window?.start ?? null])
     const background = { name, deadline: deadlines.get(windowId), closed: closings.get(keyId) }
-    const about = key === undefined ? '' : `${subject} ${typeof key === 'string' ? key : show(key)}`
+    const about = key === undefined ? '' : `${subject} ${nameOfKey(key)}`
     const prefix = [rule, category, about].filter(Boolean).join(', ')
     const text = (prefix && `${prefix}: `) + toSentence(decision, background)
     const entry = { index: count, time, kind, key, text }
@@ -105,7 +113,10 @@ export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E
       trigger && concerns(trigger, entry) ? trigger : undefined,
       entry,
     ].filter((one) => one !== undefined)
-    stories.derive(wrapped ? [output, output.event] : [output], match, own)
+    const outputs = wrapped ? [output, output.event] : [output]
+    stories.derive(outputs, match, own)
+    for (const one of outputs)
+      if (decision.account && isObject(one)) accounts.set(one, decision.account)
     return entry
   }
 
@@ -131,6 +142,12 @@ export function journal<E = unknown>(options: JournalOptions<E> = {}): Journal<E
   return Object.assign(record, {
     entries: () => ring.toSorted((a, b) => a.index - b.index),
     why: (outputOrEvent: unknown) => stories.tell(outputOrEvent),
+    account(output: unknown) {
+      const account = accounts.get(output as object)
+      return (
+        account && { ...account, text: sentenceOf(account, termsOfAccount.get(account)!, clock) }
+      )
+    },
   })
 }
 

@@ -2,9 +2,10 @@ import { asyncScheduler, type OperatorFunction } from 'rxjs'
 import { timelinesOf } from '../contexts/separate-clocks.js'
 import { totalOf } from '../engine/budget.js'
 import { nextDue } from '../engine/clock.js'
-import { layerWith } from '../engine/description.js'
+import { type Description, layerWith } from '../engine/description.js'
 import type { Run } from '../engine/run.js'
 import { attach } from './attach.js'
+import { Inspector, type Progress } from './progress.js'
 
 /** How a rule is doing. The first three only grow; the others say how things stand. */
 export interface Figures {
@@ -30,6 +31,8 @@ export interface Figures {
 export interface Monitor {
   <E, A>(rule: OperatorFunction<E, A>): OperatorFunction<E, A>
   readonly figures: () => Figures
+  /** How far a key has come in each pattern, and what it still needs. A rule without keys needs no argument. */
+  readonly progress: (key?: unknown) => Progress[]
 }
 
 const NOTHING: Figures = {
@@ -50,27 +53,37 @@ const NOTHING: Figures = {
  *     const health = monitor()
  *     orders$.pipe(detect(rule, partitionBy((e) => e.id), health)).subscribe(alert)
  *     health.figures() // { received: 120, emitted: 3, late: 0, events: 14, keys: 14, … }
+ *     health.progress(17) // [{ text: '1 trigger waiting for `paid`; 12 min to go', … }]
  *
  * It covers the whole rule wherever it stands in `detect`, and adds up all subscriptions. While
  * there is none, it shows what the last one held when it ended. Completion frees everything, so to
  * test what a rule holds, read the figures before it, or use `timeline` with `complete: false`.
  */
 export function monitor(): Monitor {
-  const runs = new Set<Run>()
+  const runs = new Map<Run, Inspector>()
   let ended = NOTHING
 
   const counted = (): Figures => {
     const { received, emitted, late } = ended
     return { ...NOTHING, received, emitted, late }
   }
-  const watch = (run: Run): void => {
-    runs.add(run)
+  const watch = (run: Run, rule: Description): Description => {
+    const inspector = new Inspector(run, rule)
+    runs.set(run, inspector)
     run.cleanups.add(() => {
       if (runs.delete(run)) ended = { ...add(counted(), run), subscriptions: 0 }
     })
+    return inspector.rule
   }
   return Object.assign(<E, A>(rule: OperatorFunction<E, A>) => attach(rule, 'monitor', watch), {
-    figures: () => (runs.size === 0 ? ended : [...runs].reduce(add, counted())),
+    figures: () => (runs.size === 0 ? ended : [...runs.keys()].reduce(add, counted())),
+    progress: (key?: unknown) =>
+      [...runs].flatMap(([run, inspector]) =>
+        inspector.progress(
+          key,
+          layerWith(run.description, 'clock') ? undefined : Math.max(run.now, asyncScheduler.now()),
+        ),
+      ),
   })
 }
 

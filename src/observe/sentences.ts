@@ -1,7 +1,9 @@
 import { show } from '../engine/errors.js'
+import type { Measurement } from '../engine/trace.js'
 import { isMatch, isObject } from './events-in.js'
 import type { Decision } from './explain.js'
 import { formatDuration } from './format-duration.js'
+import { describeLimit, formatNumber } from './terms.js'
 
 /** What the journal knows beyond the decision itself. */
 export interface Background {
@@ -19,9 +21,31 @@ export function nameOf(event: unknown): string {
 
 function detailsOf(match: unknown): string {
   if (!isMatch(match)) return ''
-  const details = ['state', 'value'].filter((field) => match[field] !== undefined)
+  const details = ['state', 'reason', 'value'].filter((field) => match[field] !== undefined)
   const list = details.map((field) => `${field} ${show(match[field])}`).join(', ')
   return list && ` (${list})`
+}
+
+/** A key as it is written, but in quotes if it is text that could be taken for anything else. */
+export function nameOfKey(key: unknown): string {
+  if (typeof key === 'bigint') return `${key}n`
+  if (key instanceof Date) return key.toISOString()
+  const isPlainText =
+    typeof key === 'string' && !/^($|\s|[-\d["]|(true|false|null|Infinity)$)/.test(key)
+  return isPlainText ? key : show(key)
+}
+
+const MISSES = { above: 'not above', atLeast: 'short of', below: 'not below', atMost: 'over' }
+
+function describeMeasurement({ of, value, bound, limit, timeLeft }: Measurement): string {
+  const shown = typeof value === 'number' ? formatNumber(value, limit) : show(value)
+  const left = timeLeft === undefined ? '' : `; ${formatDuration(timeLeft)} to go`
+  if (!bound || limit === undefined) return `${of} ${shown}${left}`
+  const sign = bound === 'above' || bound === 'atLeast' ? 1 : -1
+  const holds =
+    sign * (value as number) > sign * limit || (value === limit && bound.startsWith('at'))
+  const verdict = holds ? describeLimit(bound, limit) : `${MISSES[bound]} ${limit}`
+  return `${of} ${shown}, which is ${verdict}${left}`
 }
 
 /** Says a decision in words. An arrival has no sentence: what became of the event has. */
@@ -37,11 +61,18 @@ export function toSentence(
   const role = isOnly ? '' : ` as ${operand}`
   switch (decision.kind) {
     case 'fitted':
+      if (decision.measured) return `${event} made ${describeMeasurement(decision.measured)}`
       return isOnly ? `${event} was taken into account` : `${event} fitted ${operand}`
     case 'unfitted':
       return `${event} fitted no operand`
     case 'unused':
       if (decision.reason === 'where') return `${event} failed the \`where\` of ${operand}`
+      if (decision.short) {
+        const { operand: step, has, needs } = decision.short
+        const lacking =
+          needs > 1 ? `has only ${has} of the ${needs} events that it needs` : 'has no event yet'
+        return `${event} could be ${operand}, but \`${step}\` ${lacking}`
+      }
       if (decision.reason === 'conditions') {
         return `${event} could be ${operand}, but no candidate met the pattern's conditions`
       }
@@ -85,6 +116,8 @@ export function toSentence(
       return 'a deadline ran out'
     case 'emitted':
       return `the rule fired${detailsOf(decision.match)}`
+    case 'note':
+      return decision.text
     case 'suppressed':
       return `a match was suppressed by ${decision.policy}`
   }

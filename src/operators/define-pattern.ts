@@ -93,13 +93,20 @@ export function definePattern<State extends object, Found extends Finding>(
   checkOptions(
     definition,
     'definePattern',
-    'name options of alarm initial onEvent onDeadline onClose isIdle reportsWhenEmpty onInvalid',
+    'name options of alarm initial onEvent onDeadline onClose isIdle progress reportsWhenEmpty onInvalid',
   )
   const { name } = definition
   if (typeof name !== 'string' || name === '') {
     refuse(`definePattern: name is ${show(name)}. Write a name for errors to use.`)
   }
-  for (const callback of ['initial', 'onEvent', 'onDeadline', 'onClose', 'isIdle'] as const) {
+  for (const callback of [
+    'initial',
+    'onEvent',
+    'onDeadline',
+    'onClose',
+    'isIdle',
+    'progress',
+  ] as const) {
     if (callback === 'initial' || callback === 'onEvent' || definition[callback] !== undefined) {
       toFunction(definition[callback], `${name}: ${callback}`)
     }

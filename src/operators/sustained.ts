@@ -16,6 +16,7 @@ import type { Alarm, Emit, LifecycleAlarm } from './common/alarm.js'
 import { badValue } from './common/invalid.js'
 import {
   type Bounds,
+  type Level,
   type Levels,
   type Limit,
   type OneOf,
@@ -75,9 +76,12 @@ export function sustained(given: object): OperatorFunction<unknown, unknown> {
     'of when until value above atLeast below atMost clearAt for clearFor repeat emit onInvalid',
   )
   const levels = toLevels(options, 'sustained')
+  const { value } = options
   const parsed: MachineOptions = {
     of: options.of === undefined ? undefined : toTest(options.of, 'sustained: of'),
     test: toCondition(options, levels),
+    measure:
+      levels && ((event) => ({ value: value!(event), limit: (levels.of(event) as Level).bound })),
     waits: toWaits(options.for, 'sustained: for'),
     life: toLifecycleOptions(options, 'sustained'),
     onInvalid: toOptionalFunction(options.onInvalid, 'sustained: onInvalid'),

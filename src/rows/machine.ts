@@ -5,6 +5,7 @@ import type { Port } from '../engine/port.js'
 import type { Timer } from '../engine/scheduler.js'
 import type { Scope } from '../engine/scope.js'
 import type { PatternSettings } from '../engine/settings.js'
+import type { Standing } from '../engine/trace.js'
 import type { Found } from './found.js'
 import { Narrator } from './narrator.js'
 import { type Recognition, Recognizer } from './recognizer.js'
@@ -119,6 +120,11 @@ export function rowMachine(
       state.holdsPrevious = false
     },
     isIdle: (state) => state.head === state.tail && !state.holdsPrevious,
+    inspect({ head, tail }): Standing {
+      const since = head.next?.time
+      const due = (since ?? Infinity) + within.ms
+      return { held: rowsBetween(head, tail).length, since, due: due < Infinity ? due : undefined }
+    },
     save: ({ head, tail, holdsPrevious }, writer) => [
       holdsPrevious ? writer.keep(head.event) : null,
       rowsBetween(head, tail).map((row) => [

@@ -7,6 +7,7 @@ import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
 import type { AlarmReason, Stage } from '../common/alarm.js'
+import type { Standing } from '../../engine/trace.js'
 import { setInvalidAside } from '../common/invalid.js'
 import { withStage } from '../common/lifecycle.js'
 import type { Waits } from '../common/wait.js'
@@ -184,6 +185,11 @@ export function triggers(
       }
     },
     isIdle: (state) => state.newest === undefined,
+    inspect(state): Standing {
+      const open = oldestFirst(state)
+      const due = open.reduce((soonest, { at }) => Math.min(soonest, at), Infinity)
+      return { held: open.length, since: open[0]?.time, due: due < Infinity ? due : undefined }
+    },
     save: (state, writer) =>
       oldestFirst(state).flatMap(
         ({ data, time, start, order, at, rank, ordinal }): TriggerForm[] => {

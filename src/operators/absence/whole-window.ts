@@ -25,6 +25,7 @@ export function wholeWindow(
       if (reason !== 'discard' && !state.seen) report(port, state, {}, state.start, time)
     },
     isIdle: () => false,
+    inspect: ({ start, seen }) => ({ since: start, held: Number(seen) }),
     save: ({ start, seen }) => [start, seen],
     load: (parent, [start, seen]) => ({ parent, unit: parent.unit, start, seen }),
   }

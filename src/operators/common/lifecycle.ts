@@ -12,6 +12,7 @@ import type { Stamp } from '../../engine/match.js'
 import type { Port } from '../../engine/port.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
+import type { Standing } from '../../engine/trace.js'
 import { type AlarmReason, type Emit, type Stage, toEmit } from './alarm.js'
 
 /** The options that say how a raised alarm goes on and ends. */
@@ -133,6 +134,13 @@ export class Lifecycle<State extends Alarmed> {
   review(state: State): void {
     this.#deadlines.cancel(state.life?.timer)
     state.review = this.#reviews.set(state, this.#port.present.now, false, undefined)
+  }
+
+  /** When the instance's alarm began and, while it is pending, when it is due. */
+  inspect({ life }: State): Standing {
+    if (life === undefined) return {}
+    const due = life.since + (life.wait?.ms ?? Infinity)
+    return { since: life.since, due: due < Infinity ? due : undefined, isRaised: !life.wait }
   }
 
   /** Whether the condition held when it was last told. */

@@ -44,6 +44,8 @@ export interface Controls<Found extends Finding = Finding> {
   readonly release: (count?: number) => void
   /** Hands an event to `onInvalid`, or without one fails the stream. `problem` says what is wrong. */
   readonly reject: (event: unknown, problem: string) => void
+  /** Tells `explain` something in your own words. Just before `emit`, it is the match's explanation. */
+  readonly note: (text: string) => void
 }
 
 /** How the alarm of a custom pattern begins, goes on and ends. */
@@ -79,6 +81,8 @@ export interface PatternDefinition<E, State extends object, Found extends Findin
    * deadline is pending and no event is held. Default: never.
    */
   readonly isIdle?: (state: State) => boolean
+  /** Says how far a state has come and what it still needs, for the `progress` of a `monitor`. */
+  readonly progress?: (state: State) => string
   /** Set it if `initial` sets a deadline or `onClose` can emit with no event, so that windows open on time, empty or not. */
   readonly reportsWhenEmpty?: boolean
   /** Takes the events that the pattern rejects. */

@@ -155,6 +155,7 @@ function customMachine<State extends object, Found extends Finding>(
     reject(event, problem): void {
       setInvalidAside(port, running(), onInvalid, event, `${operator}: ${problem}`)
     },
+    note: (text): void => trace?.(running(), { kind: 'note', text }),
   } satisfies Controls<Found>
 
   /** The instance that is about to tell what it `found`, through the control of that name. */
@@ -278,6 +279,11 @@ function customMachine<State extends object, Found extends Finding>(
     },
     isIdle: ({ state, timer, named, held, life }) =>
       !timer && !life && held === 0 && !named?.size && isIdle !== undefined && isIdle(state!),
+    inspect: ({ state, held, timer }) => ({
+      held,
+      due: timer?.at,
+      note: definition.progress?.(state!),
+    }),
     save(instance, writer): CustomForm {
       const { state, held, timer, named, life, found } = instance
       const kept = writer.keep(state)

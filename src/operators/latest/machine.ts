@@ -99,6 +99,7 @@ export function latestMachine(port: Port, inputs: readonly Input[]): Machine<Sta
       seen.fill(undefined)
     },
     isIdle: ({ seen }) => seen.every((one) => one === undefined),
+    inspect: ({ seen }) => ({ held: seen.filter(Boolean).length }),
     save: ({ seen }, writer) =>
       seen.flatMap((one, index) =>
         one ? [[inputs[index]!.name, writer.keep(one.event), one.time, one.order]] : [],

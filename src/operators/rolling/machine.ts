@@ -162,6 +162,7 @@ export function rollingMachine(
       window.discard(state)
     },
     isIdle: (state) => state.timer === undefined && window.isBlank(state) && every === undefined,
+    inspect: ({ count }) => ({ held: count }),
     save(state, writer): RollingForm {
       const { timer } = state
       const contents = saveWindow(window, state, writer)

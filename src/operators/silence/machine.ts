@@ -122,6 +122,7 @@ export function silenceMachine(
       lifecycle.end(state, time, loss)
     },
     isIdle: (state) => state.timer === undefined && lifecycle.isIdle(state),
+    inspect: (state) => ({ ...lifecycle.inspect(state), since: state.since, due: state.timer?.at }),
     save: (state, writer) => [
       state.last === undefined ? null : writer.keep(state.last),
       state.since,

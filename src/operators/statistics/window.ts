@@ -116,6 +116,22 @@ export class SlidingWindow {
       : totalOf(this.layout, state, column)
   }
 
+  /** As `resultOf`, where events that have aged out may not have left yet. They are left out, and left alone. */
+  resultAt(state: Windowed, column: Column, time: number): unknown {
+    const { layout, over } = this
+    if (state.size === 0 || this.nextExpiry(state) >= time || isTimeWeighted(column)) {
+      return this.resultOf(state, column, time)
+    }
+    const rest = { ...state }
+    clear(rest)
+    for (const [index, event] of this.eventsOf(state).entries()) {
+      const at = timeAt(layout, state, index)
+      if (at + over.ms >= time && this.read(rest, event))
+        add(layout, rest, event, this.parts, at, 0, true)
+    }
+    return totalOf(layout, rest, column)
+  }
+
   endsOf(state: Windowed): Ends<unknown> {
     const { size, head, room, values } = state
     const { ring, slots } = this.layout

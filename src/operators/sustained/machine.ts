@@ -4,6 +4,7 @@ import { fits, type Test, typesOf } from '../../engine/operand.js'
 import type { Port } from '../../engine/port.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
+import type { Standing } from '../../engine/trace.js'
 import { setInvalidAside } from '../common/invalid.js'
 import {
   type Alarmed,
@@ -19,6 +20,8 @@ export interface MachineOptions {
   readonly of: Test | undefined
   /** Whether the condition holds after a reading, given whether it `did`; or else what is wrong with the reading. */
   readonly test: (event: unknown, did: boolean) => boolean | string
+  /** With a bound, a reading's value and its limit. */
+  readonly measure: ((event: unknown) => Standing) | undefined
   readonly waits: Waits
   readonly life: LifecycleOptions
   readonly onInvalid: Handler<unknown> | undefined
@@ -37,7 +40,7 @@ export type SustainedForm = [episode: StretchForm | null, life: LifeForm, latest
 export function sustainedMachine(
   port: Port,
   { collect = false }: PatternSettings,
-  { of, test, waits, life, onInvalid }: MachineOptions,
+  { of, test, measure, waits, life, onInvalid }: MachineOptions,
 ): Machine<State, SustainedForm> {
   const { present, budget, trace } = port
   const keeperOf = keepers(budget, collect)
@@ -98,6 +101,10 @@ export function sustainedMachine(
     },
     close: (state, _, time, loss) => lifecycle.end(state, time, loss),
     isIdle: (state) => lifecycle.isIdle(state),
+    inspect: (state) => ({
+      ...(state.latest !== undefined && measure?.(state.latest)),
+      ...lifecycle.inspect(state),
+    }),
     save: (state, writer) => [
       saveStretch(state.episode, writer),
       lifecycle.save(state),

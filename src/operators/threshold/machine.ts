@@ -6,6 +6,7 @@ import type { Port } from '../../engine/port.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
+import type { Standing } from '../../engine/trace.js'
 import { setInvalidAside } from '../common/invalid.js'
 import { type Level, type Levels, qualifies } from '../common/level.js'
 import {
@@ -326,6 +327,16 @@ export function thresholdMachine(
       window.isBlank(state) &&
       !reportsWhenEmpty &&
       waits === (state.fillingSince !== undefined),
+    inspect(state, time): Standing {
+      const { level, fillingSince } = state
+      const due = (fillingSince ?? Infinity) + over.ms
+      return {
+        value: window.resultAt(state, column, time),
+        limit: level?.bound,
+        due: due < Infinity ? due : undefined,
+        isRaised: state.life !== undefined,
+      }
+    },
     save: (state, writer) => [
       saveWindow(window, state, writer),
       lifecycle.save(state),

@@ -90,6 +90,11 @@ export function trendMachine(
       endRun(state, time)
     },
     isIdle: (state) => !state.run,
+    inspect: (state) => ({
+      value: state.run?.count,
+      limit: length,
+      isRaised: lifecycle.holds(state),
+    }),
     save: (state, writer) => [
       saveStretch(state.run, writer),
       state.previous,

@@ -1,0 +1,90 @@
+/** Lets an observer wrap the machine of every pattern in a rule, and look at their instances. */
+import type { Description, Settings } from '../engine/description.js'
+import type { Machine } from '../engine/machine.js'
+import type { Port } from '../engine/port.js'
+import type { Form, Writer } from '../engine/saving.js'
+import type { Scope } from '../engine/scope.js'
+import type { Standing, StepCount } from '../engine/trace.js'
+import type { MatcherForm, SlotForm } from '../matching/saved-form.js'
+import type { Wired } from '../network/wiring.js'
+import { termsOf } from './terms.js'
+
+/** One pattern of a rule. `rule` is its name in a network, with `/` between those of nested ones. */
+export interface Found {
+  readonly pattern: Description
+  readonly rule: string | undefined
+  /** Whether `partitionBy` is around it. */
+  readonly isKeyed: boolean
+}
+
+export type Wrap = (port: Port, compile: (port: Port) => Machine, settings: Settings) => Machine
+
+/** A copy of a rule in which each pattern is compiled through what `wrapperFor` gives for it. */
+export function wrapPatterns(
+  whole: Description & Partial<Wired>,
+  wrapperFor: (found: Found) => Wrap,
+  rule?: string,
+  isKeyed = false,
+): Description {
+  const { role, wiring } = whole
+  const inner = whole.inner.map((one, place) => {
+    const names = [rule, wiring?.[place]!.name].filter((name) => name !== undefined)
+    const keyed = isKeyed || (role === 'context' && whole.name === 'partitionBy')
+    return wrapPatterns(one, wrapperFor, names.join('/') || undefined, keyed)
+  })
+  // A network and a plain operator have no terms of their own.
+  if (role !== 'pattern' || whole.shape === undefined) return { ...whole, inner }
+  const wrap = wrapperFor({ pattern: whole, rule, isKeyed })
+  return {
+    ...whole,
+    inner,
+    compile: (port, settings, rules) =>
+      wrap(port, (inward) => whole.compile(inward, settings, rules), settings),
+  }
+}
+
+/** Saves nothing, so that a form can be read for its facts alone. */
+const DISCARDING: Writer = { keep: () => 0, keepTable: () => 0 }
+
+/**
+ * How far an instance has come, or without one, how far a new one has. That of a `sequence` or
+ * `conjunction` is read from its saved form, so that those who never ask don't bundle the code.
+ */
+export function standingOf(
+  pattern: Description,
+  machine?: Machine,
+  state?: Scope,
+  time = 0,
+): Standing {
+  const terms = termsOf(pattern)
+  const form = (): Form | undefined => state && machine!.save(state, DISCARDING)
+  if (terms.kind !== 'sequence' && terms.kind !== 'conjunction') {
+    return (state && machine!.inspect?.(state, time)) ?? {}
+  }
+  const slots = ((form() ?? [0]) as MatcherForm).filter((slot): slot is SlotForm =>
+    Array.isArray(slot),
+  )
+  const since = slots[0]?.[2]
+  const due = (since ?? NaN) + (terms.waitAt(undefined) ?? Infinity)
+  return { steps: stepsOf(pattern, slots), since, due: Number.isFinite(due) ? due : undefined }
+}
+
+type Shapes = Partial<Record<'step' | 'many' | 'all' | 'any', readonly (readonly [name: string])[]>>
+
+function stepsOf(pattern: Description, slots: readonly SlotForm[]): StepCount[] {
+  const { steps } = pattern.shape as { steps: readonly Shapes[] }
+  const numbers = (pattern.numbers as { steps: readonly { min: number }[] }).steps
+  const held: number[] = []
+  for (const [, , , queue] of slots) held[queue] = (held[queue] ?? 0) + 1
+  let queue = 0
+  return steps.flatMap(({ step, many, all, any }, index) => {
+    const counts = (step ?? many ?? all ?? any ?? []).map(([operand]) => ({
+      operand,
+      has: held[queue++] ?? 0,
+      needs: numbers[index]!.min,
+    }))
+    if (!any) return counts
+    const has = counts.reduce((sum, one) => sum + one.has, 0)
+    return [{ operand: counts.map(({ operand }) => operand).join(' or '), has, needs: 1 }]
+  })
+}

@@ -1,0 +1,104 @@
+/** What a built-in pattern asks for, read from its description and put into words. */
+import type { Description } from '../engine/description.js'
+import { type TimeLimit, toSpan } from '../engine/duration.js'
+import { formatDuration } from './format-duration.js'
+
+export type Bound = 'above' | 'atLeast' | 'below' | 'atMost'
+
+const BOUND_WORDS: Record<Bound, string> = {
+  above: 'above',
+  atLeast: 'at least',
+  below: 'below',
+  atMost: 'at most',
+}
+
+const AGGREGATE_WORDS: Record<string, string> = {
+  avg: 'mean',
+  min: 'minimum',
+  max: 'maximum',
+  stddev: 'standard deviation',
+  distinct: 'number of distinct values',
+  first: 'first value',
+  last: 'last value',
+  delta: 'change',
+  rate: 'change per second',
+  timeAvg: 'mean over time',
+  timeIn: 'time spent (ms)',
+}
+
+type Options = Partial<Record<Bound | 'for' | 'within' | 'value', unknown>> & {
+  readonly aggregate?: unknown
+  readonly over?: TimeLimit | { readonly events: number }
+  readonly direction?: string
+  readonly length?: number
+  readonly pattern?: string
+  readonly lowest?: unknown
+}
+
+export interface Terms {
+  /** The pattern's name, or `'custom'` for one of the user's, whatever that is called. */
+  readonly kind: string
+  readonly options: Options
+  readonly bound: Bound | undefined
+  /** For a `threshold`: its aggregate's name, and that with its window in words. */
+  readonly aggregate: string | undefined
+  readonly measure: string
+  /** What fits `of` or `missing`, in words. */
+  readonly awaited: string
+  /** The value of an option that may be a function of an event. */
+  limitAt(event: unknown): number | undefined
+  waitAt(event: unknown): number | undefined
+}
+
+export function termsOf(rule: Description): Terms {
+  const shape = (rule.shape ?? {}) as { of?: string; missing?: string; options?: unknown }
+  const isCustom = 'options' in shape
+  const options = (
+    isCustom || typeof rule.options !== 'object' ? {} : (rule.options ?? {})
+  ) as Options
+  const bound = (Object.keys(BOUND_WORDS) as Bound[]).find((name) => options[name] !== undefined)
+  const { aggregate = 'count', over } = options
+  const name = typeof aggregate === 'string' ? aggregate : 'total'
+  const operand = shape.missing ?? shape.of
+  const at = (option: unknown, event: unknown): unknown =>
+    typeof option !== 'function' ? option : event === undefined ? event : option(event)
+  return {
+    kind: isCustom ? 'custom' : rule.name,
+    options,
+    bound,
+    aggregate: rule.name === 'threshold' && !isCustom ? name : undefined,
+    measure: `the ${AGGREGATE_WORDS[name] ?? name}${extentOf(over)}`,
+    awaited:
+      operand === undefined ? 'event' : operand === 'fn' ? 'fitting event' : `\`${operand}\``,
+    limitAt: (event) => bound && (at(options[bound], event) as number | undefined),
+    waitAt(event): number | undefined {
+      const wait = at(options.for ?? options.within, event) as TimeLimit | undefined
+      return typeof wait === 'number' || wait === undefined ? wait : toSpan(wait, '').ms
+    },
+  }
+}
+
+function extentOf(over: Options['over']): string {
+  if (typeof over === 'object' && 'events' in over) return ` of the last ${over.events} events`
+  const { ms } = toSpan(over ?? Infinity, '')
+  return ms < Infinity ? ` over ${formatDuration(ms)}` : ''
+}
+
+/** Such as "above 80". */
+export function describeLimit(bound: Bound, limit: number | undefined): string {
+  return `${BOUND_WORDS[bound]} ${limit === undefined ? 'its limit' : `${limit}`}`
+}
+
+/** A number to six digits, or to as many more as keep it apart from the limit beside it. */
+export function formatNumber(value: number, limit?: number): string {
+  for (let digits = 6; digits < 17; digits++) {
+    const rounded = Math.abs(value) >= 10 ** digits ? Math.round(value) : +value.toPrecision(digits)
+    if (limit === undefined || Math.sign(rounded - limit) === Math.sign(value - limit))
+      return `${rounded}`
+  }
+  return `${value}`
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`
+}
