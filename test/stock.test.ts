@@ -96,6 +96,16 @@ const TABLE: Record<string, Row | Row[]> = {
     (spy) =>
       cep.rolling({ over: { events: 3 }, stats: { x: { aggregate: 'timeAvg', value: spy(n) } } }),
   ],
+  switchRule: [
+    (spy) => cep.switchRule(rxjs.of(cep.sequence({ a: spy(isA), b: 'b' }))),
+    (spy) =>
+      cep.switchRule(
+        rxjs.timer(0, 2).pipe(
+          rxjs.take(4),
+          rxjs.map((wait) => cep.sustained({ when: spy(isA), for: wait, emit: 'lifecycle' })),
+        ),
+      ),
+  ],
   latest: (spy) => cep.latest({ a: spy(isA), b: 'b' }, { staleAfter: 3 }),
   latestByKey: (spy) => cep.latestByKey({ by: spy(id), until: spy(isB) }),
   sustained: [

@@ -1,6 +1,6 @@
 // One run for each operator. The reference shows the rule's source text above its diagram.
 import * as t from 'io-ts'
-import { last, map, type OperatorFunction, pipe, Subject, takeUntil } from 'rxjs'
+import { last, map, type OperatorFunction, pipe, Subject, takeUntil, take, timer } from 'rxjs'
 import {
   absence,
   activeAlarms,
@@ -49,6 +49,7 @@ import {
   sometimes,
   stateWindow,
   sustained,
+  switchRule,
   threshold,
   trend,
   tumblingWindow,
@@ -138,6 +139,16 @@ export const examples: Readonly<Record<string, () => Drawn>> = {
     digits(
       sustained({ value: (e) => e.value, above: 5, for: 5, emit: 'changes' }),
       '-7-2-8--9-----3-|',
+    ),
+  switchRule: () =>
+    digits(
+      switchRule(
+        timer(0, 4).pipe(
+          take(2),
+          map((turn) => sustained({ value: (e) => e.value, above: 5, for: turn ? 6 : 10 })),
+        ),
+      ),
+      '-7-----------|',
     ),
   silence: () => letters(silence({ for: 5, emit: 'changes' }), '-a--a--------a--|'),
   trend: () =>

@@ -1,82 +1,81 @@
 /** How a rule differs from the one whose state it is given. */
-import type { Json, Layer, Outline } from './outline.js'
+import { show } from '../engine/errors.js'
+import { numberDifferences, shapeDifference } from './change/differences.js'
+import { isChain, type MemberOutline, type Outline, type Signature } from './outline.js'
 
 export interface Change {
-  /** What differs in the shape, as the end of a sentence. If anything does, the state doesn't fit. */
+  readonly saved: Outline
+  readonly present: Outline
+  /** What differs in the shape, as a clause. If anything does, the state doesn't fit. */
   readonly difference: string | undefined
-  /** Whether any number differs, apart from those of the rules inside a network or chain. */
-  readonly hasOtherNumbers: boolean
-  /** By id, the rules of a network or chain that both have. */
+  /** A clause for each number that differs, apart from those of the rules inside a network or chain. */
+  readonly numbers: readonly string[]
+  /** By id, the rules of a network or chain that both have. It is empty if the shape around them differs. */
   readonly members: ReadonlyMap<string, Change>
-  readonly added: readonly string[]
-  readonly removed: readonly string[]
 }
 
-export function compare(saved: Outline, present: Outline): Change {
-  const difference = differenceIn(saved.layers, present.layers)
+export function compare(saved: Signature, present: Signature): Change {
+  if (saved.version === present.version) return compareOutlines(saved, present)
+  const [was, is] = [saved, present].map(({ version }) =>
+    version === null ? 'not set' : show(version),
+  )
+  return unfitting(saved, present, `its version was ${was}, and is now ${is}`)
+}
+
+export function unfitting(saved: Outline, present: Outline, difference: string): Change {
+  return { saved, present, difference, numbers: [], members: new Map() }
+}
+
+function compareOutlines(saved: Outline, present: Outline): Change {
+  const difference = shapeDifference(saved.layers, present.layers)
+  if (difference) return unfitting(saved, present, difference)
   const before = new Map(saved.members.map((member) => [member.id, member]))
   const members = new Map<string, Change>()
-  for (const member of difference ? [] : present.members) {
+  for (const member of present.members) {
     const earlier = before.get(member.id)
-    if (!earlier) continue
-    const change = compare(earlier, member)
-    const [was, is] = [earlier, member].map(({ reads }) => reads.join(' and '))
-    const rewired = was === is ? undefined : `it read ${was}, and now reads ${is}`
-    members.set(member.id, { ...change, difference: change.difference ?? rewired })
+    if (earlier) members.set(member.id, compareMembers(earlier, member))
   }
-  const numbersOf = ({ layers }: Outline): Json[] => layers.map(({ numbers }) => numbers)
-  return {
-    difference,
-    hasOtherNumbers: !isSame(numbersOf(saved), numbersOf(present)),
-    members,
-    added: present.members.map(({ id }) => id).filter((id) => !before.has(id)),
-    removed: [...before.keys()].filter((id) => !present.members.some((one) => one.id === id)),
-  }
+  const numbers = numberDifferences(saved.layers, present.layers)
+  return { saved, present, difference, numbers, members }
 }
 
-/** The first difference in shape, in the rule or in any rule inside it. */
-export function firstDifference({ difference, members }: Change): string | undefined {
-  if (difference) return difference
-  for (const [id, member] of members) {
-    const inner = firstDifference(member)
-    if (inner) return `in rule ${JSON.stringify(id)}, ${inner}`
+function compareMembers(saved: MemberOutline, present: MemberOutline): Change {
+  const [was, is] = [saved, present].map(({ reads }) => reads.map(show).join(' and '))
+  if (was !== is) return unfitting(saved, present, `it read ${was}, and now reads ${is}`)
+  const change = compareOutlines(saved, present)
+  if (saved.isOutput === present.isOutput) return change
+  const clause = `it is ${present.isOutput ? 'now' : 'no longer'} an output`
+  return { ...change, numbers: [...change.numbers, clause] }
+}
+
+/** Why the state doesn't fit, naming each rule at fault; undefined if it does. */
+export function refusalOf(change: Change): string | undefined {
+  const clauses = (one: Change, names: readonly string[]): string[] => {
+    const where = names.length > 0 ? `in the rule ${show(names.join('/'))}, ` : ''
+    if (one.difference) return [where + one.difference]
+    return [...one.members].flatMap(([id, member]) =>
+      clauses(member, isChain(one.present) ? names : [...names, id]),
+    )
   }
-  return undefined
+  return clauses(change, []).join('; ') || undefined
 }
 
 export function isUnchanged(change: Change): boolean {
-  const { difference, hasOtherNumbers, members, added, removed } = change
-  const isSameHere = !difference && !hasOtherNumbers && added.length + removed.length === 0
-  return isSameHere && [...members.values()].every(isUnchanged)
+  const { saved, numbers, members } = change
+  const isSameHere = !startsAnyRule(change) && saved.members.length === members.size
+  return isSameHere && numbers.length === 0 && [...members.values()].every(isUnchanged)
 }
 
-function differenceIn(saved: readonly Layer[], present: readonly Layer[]): string | undefined {
-  for (let index = 0; index < Math.max(saved.length, present.length); index++) {
-    const [was, is] = [saved[index], present[index]]
-    if (was?.name !== is?.name) {
-      return `it had ${was?.name ?? 'nothing'} where it now has ${is?.name ?? 'nothing'}`
-    }
-    const inner = differenceAt(was!.name, was!.shape, is!.shape)
-    if (inner) return inner
-  }
-  return undefined
+/** Whether this rule, or one inside it, is new or starts afresh. */
+export function startsAnyRule({ difference, present, members }: Change): boolean {
+  if (difference || present.members.length > members.size) return true
+  return [...members.values()].some(startsAnyRule)
 }
 
-function differenceAt(
-  path: string,
-  was: Json | undefined,
-  is: Json | undefined,
-): string | undefined {
-  if (isSame(was, is)) return undefined
-  if (was && is && typeof was === 'object' && typeof is === 'object') {
-    for (const field of new Set([...Object.keys(was), ...Object.keys(is)])) {
-      const inner = differenceAt(`${path}.${field}`, was[field as never], is[field as never])
-      if (inner) return inner
-    }
-  }
-  return `${path} was ${JSON.stringify(was) ?? 'not set'}, and is now ${JSON.stringify(is) ?? 'not set'}`
-}
-
-function isSame(a: Json | undefined, b: Json | undefined): boolean {
-  return JSON.stringify(a) === JSON.stringify(b)
+/** Whether the pattern that makes some outputs keeps its state. `names` lead to it through networks. */
+export function keepsState(change: Change | undefined, names: readonly string[]): boolean {
+  if (!change || change.difference) return false
+  const { present, members } = change
+  if (isChain(present)) return keepsState(members.get(present.members.at(-1)!.id), names)
+  return names.length === 0 || keepsState(members.get(names[0]!), names.slice(1))
 }

@@ -3,8 +3,10 @@ import { compile, type Description, layerWith } from '../engine/description.js'
 import { type Duration, toMs } from '../engine/duration.js'
 import { type CepError, type Handler, refuse, show } from '../engine/errors.js'
 import { describe, type Driver, toOperator, type Wrapper } from '../engine/operator.js'
-import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
+import { checkOptions, oneOf, toCount, toFunction, toOptionalFunction } from '../engine/options.js'
+import type { ChangeReport } from './change/report.js'
 import { drive } from './drive.js'
+import { dryRun } from './dry-run.js'
 import type { Identified } from './match-ids.js'
 import type { Delivery } from './outbox.js'
 import { sign } from './outline.js'
@@ -16,8 +18,16 @@ export interface CheckpointOptions<A = unknown> {
   readonly every?: Duration
   /** Also saves whenever this emits, as on a page's `pagehide`. */
   readonly saveOn?: Observable<unknown>
-  /** Change it when a function of the rule changes its meaning, which the fingerprint can't see. */
+  /** Change it when the saved state no longer suits a function of the rule. It counts as a change of every rule's shape. */
   readonly version?: string | number
+  /** A rule whose shape has changed is refused, or with `'reset'` starts afresh while the others go on. Default: `'refuse'`. */
+  readonly onChange?: 'refuse' | 'reset'
+  /** Told what a restore does to each rule, before any match. */
+  readonly onReport?: (report: ChangeReport) => void
+  /** Only restores, calls `onReport` and completes, or fails as a start would. It reads no event and writes nothing. */
+  readonly dryRun?: boolean
+  /** On a restore, first emits the latest match of each alarm that stands again, with its id. They don't go to `deliver`. */
+  readonly standing?: boolean
   /** When the source completes, `'finish'` ends the rule as usual and `'pause'` only saves it. Default: `'finish'`. */
   readonly atEnd?: 'finish' | 'pause'
   /**
@@ -46,7 +56,8 @@ export interface CheckpointOptions<A = unknown> {
  * It saves `every` so often, on unsubscription and when the source ends. Deadlines that passed in
  * between fire on restore, stamped with their own time. What was emitted after the last save may
  * be emitted again, with the same `id`: a match gains that field, and any other output becomes
- * `{ id, value }`. A damaged checkpoint, or one of another rule, is a `'storage'` error and is
+ * `{ id, value }`. The state is kept if the rule's numbers have changed, or rules of a network have come or
+ * gone. A damaged checkpoint, or one of a rule with another shape, is a `'storage'` error and is
  * left untouched. With `deliver`, the stream completes only once every match has been delivered.
  */
 export function checkpoint<E, A>(
@@ -61,16 +72,21 @@ export function checkpoint<E, A>(
   checkOptions(
     options,
     'checkpoint',
-    'every saveOn version atEnd onError deliver onRetry maxWaiting',
+    'every saveOn version onChange onReport dryRun standing atEnd onError deliver onRetry maxWaiting',
   )
-  const { every = '1s', saveOn, version, atEnd = 'finish', onError } = options
+  const { every = '1s', saveOn, version, atEnd = 'finish', onError, onChange = 'refuse' } = options
   if (saveOn !== undefined && !isObservable(saveOn)) {
     refuse(`checkpoint: saveOn is ${show(saveOn)}. Pass an Observable.`)
   }
-  const parsed = {
+  const start = oneOf(options.dryRun ?? false, 'checkpoint: dryRun', [true, false]) ? dryRun : drive
+  const plan = {
     store,
     every: toMs(every, 'checkpoint: every'),
     saveOn,
+    version,
+    resets: oneOf(onChange, 'checkpoint: onChange', ['refuse', 'reset']) === 'reset',
+    onReport: toOptionalFunction(options.onReport, 'checkpoint: onReport'),
+    showsStanding: oneOf(options.standing ?? false, 'checkpoint: standing', [true, false]),
     pause: oneOf(atEnd, 'checkpoint: atEnd', ['finish', 'pause']) === 'pause',
     onError: onError && toFunction(onError, 'checkpoint: onError'),
     delivery: toDelivery(options as CheckpointOptions),
@@ -78,13 +94,14 @@ export function checkpoint<E, A>(
   return (rule) => {
     const inner = describe(rule, 'checkpoint')
     if (layerWith(inner, 'driver')) refuse('checkpoint is applied twice. Write one.')
-    const plan = { ...parsed, signature: sign(inner, version, 'checkpoint') }
+    // What can't be saved is refused here, and not only on subscription.
+    sign(inner, version, 'checkpoint')
     const description: Description & Driver = {
       name: 'checkpoint',
       role: 'driver',
       inner: [inner],
       compile: (port, settings, [saved]) => compile(saved!, port, settings),
-      drive: (whole, source) => drive(whole, source, plan),
+      drive: (whole, source) => start(whole, source, plan),
     }
     return toOperator(description)
   }

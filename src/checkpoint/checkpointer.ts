@@ -3,19 +3,15 @@ import { type Description, partsWith } from '../engine/description.js'
 import { CepError, show } from '../engine/errors.js'
 import type { Recorder } from '../engine/run.js'
 import type { KeyRecord } from '../engine/saving.js'
-import { compare, firstDifference, isUnchanged } from './change.js'
+import { type Change, compare, isUnchanged, refusalOf } from './change.js'
+import { type ChangeReport, reportOf } from './change/report.js'
+import { pendingByStage, type Tallies, tally } from './change/tally.js'
+import type { ChangingRun } from './changing-run.js'
 import { checkFormat, FORMAT, ofAnotherRule, type Stored, toText, unusable } from './format.js'
 import { convert } from './format-1/convert.js'
 import type { Signature } from './outline.js'
 import { RowCodec } from './row-codec.js'
-import {
-  loadSnapshot,
-  type Row,
-  RowWriter,
-  type Running,
-  saveRoot,
-  type Snapshot,
-} from './snapshot.js'
+import { type Row, RowWriter, saveRoot, type Snapshot } from './snapshot.js'
 
 /** The id and time of each output that was emitted after the snapshot, and must not be again. */
 export type Sent = readonly (readonly [id: string, time: number])[]
@@ -35,9 +31,21 @@ export interface RowChanges {
   readonly rows: readonly (readonly [name: string, text: string | undefined])[]
 }
 
-interface Head {
+export interface CheckpointerHost {
+  /** Names the store, for messages. */
+  readonly place: string
+  /** Whether a rule with another shape starts afresh. If not, its checkpoint is refused. */
+  readonly resets?: boolean | undefined
+  /** Told what a load did to each rule. */
+  readonly onReport?: ((report: ChangeReport) => void) | undefined
+  /** Told of each key whose state can't be saved. The checkpoint has all the others. */
+  onUnsavable(this: void, error: CepError): void
+}
+
+export interface Head {
   readonly format: number
   readonly rule: Signature
+  readonly tallies: Tallies
   readonly sent: Sent
   readonly numbered: number
   readonly root: string
@@ -46,22 +54,24 @@ interface Head {
 /** With this many more changed keys than held ones, it is cheaper to stop counting and save them all. */
 const MOST_FORGOTTEN = 100_000
 
+/** Pending alarms are counted again once a key has been saved for every so many that are held. */
+const HELD_PER_SAVED = 64
+
 /** Writes one run as a checkpoint and reads it back. It knows which keys have changed, and no store. */
 export class Checkpointer {
   /** Undefined while the next save must have every key. */
   #changed: Set<KeyRecord> | undefined
-  readonly #codec: RowCodec
+  #codec: RowCodec
+  /** By stage, as last counted. */
+  #pending: readonly number[] = []
+  #savedSinceCount = Infinity
 
   constructor(
-    private readonly rule: Description,
-    private readonly signature: Signature,
-    /** Names the store, for messages. */
-    private readonly place: string,
-    private readonly running: () => Running,
-    /** Told of each key whose state can't be saved. The checkpoint has all the others. */
-    private readonly onUnsavable: (error: CepError) => void,
+    rule: Description,
+    private readonly running: () => ChangingRun,
+    private readonly host: CheckpointerHost,
   ) {
-    this.#codec = new RowCodec(partsWith<Recorder>(rule, 'record').length > 0)
+    this.#codec = codecFor(rule)
   }
 
   /** Give this to the run, if `toRows` is to leave out the keys that are as they were. */
@@ -75,38 +85,44 @@ export class Checkpointer {
     }
   }
 
-  /** Fills a run that has not begun. */
-  load(stored: Stored): Progress {
+  /** Fills a run that has not begun. `present` is as for `ChangingRun.load`. */
+  load(stored: Stored, present?: () => number): Progress {
+    const { place, onReport } = this.host
+    let loaded
     try {
-      return this.#load(stored)
+      loaded = this.#load(stored, present)
     } catch (cause) {
       if (cause instanceof CepError) throw cause
       const problem = `is damaged, or a function of the rule failed on what it holds (${String(cause)})`
-      throw unusable(this.place, problem, 'Mend that or put back a copy')
+      throw unusable(place, problem, 'Mend that or put back a copy')
     }
+    const [progress, change, tallies] = loaded
+    onReport?.(reportOf(change, tallies ?? tally(this.running().run)))
+    return progress
   }
 
-  #load({ format, head, rows }: Stored): Progress {
-    const { rule, signature, place } = this
+  #load({ format, head, rows }: Stored, present?: () => number): [Progress, Change, Tallies?] {
+    const { place, resets } = this.host
     const running = this.running()
+    const { rule, signature } = running
+    const accept = (change: Change): void => {
+      const refusal = resets ? undefined : refusalOf(change)
+      if (refusal) throw ofAnotherRule(place, refusal)
+    }
     if (format === 1) {
-      const { snapshot, change, sent } = convert(head, [...rows].join('\n'), rule, signature, place)
-      return { position: loadSnapshot(running, snapshot, change), sent }
+      const { snapshot, change, sent } = convert(head, [...rows].join('\n'), rule, signature)
+      accept(change)
+      return [{ position: running.load(snapshot, change, present), sent }, change]
     }
     const saved = JSON.parse(head) as Head
     checkFormat(saved.format, place)
-    const [was, is] = [saved.rule.version, signature.version].map((one) =>
-      one === null ? 'not set' : show(one),
-    )
-    if (was !== is) throw ofAnotherRule(place, `its version was ${was}, and is now ${is}`)
     const change = compare(saved.rule, signature)
-    const difference = firstDifference(change)
-    if (difference) throw ofAnotherRule(place, difference)
+    accept(change)
     this.#codec.numbered = saved.numbered
-    const position = loadSnapshot(running, this.#snapshotOf(saved.root, rows), change)
+    const position = running.load(this.#snapshotOf(saved.root, rows), change, present)
     this.#codec.finishLoading()
     if (isUnchanged(change)) this.#changed = new Set()
-    return { position, sent: saved.sent }
+    return [{ position, sent: saved.sent }, change, saved.tallies]
   }
 
   /** The whole state as it is now. What is sent until the text is asked for can still be added. */
@@ -118,7 +134,8 @@ export class Checkpointer {
       const text = this.#textOf(record, writer)
       if (text !== undefined) rows.push(text)
     })
-    return (sent, otherRows = []) => toText(this.#head(root, sent), rows.concat(otherRows))
+    const head = this.#head(root, Infinity)
+    return (sent, otherRows = []) => toText(head(sent), rows.concat(otherRows))
   }
 
   /** As `toText`, with only the keys that changed since the last call. If they could not be written, call `forgetSaved`. */
@@ -135,7 +152,8 @@ export class Checkpointer {
     if (changed) changed.forEach(add)
     else writer.forEachKey(add)
     this.#changed = new Set()
-    return (sent) => ({ head: this.#head(root, sent), whole: !changed, rows })
+    const head = this.#head(root, changed ? rows.length : Infinity)
+    return (sent) => ({ head: head(sent), whole: !changed, rows })
   }
 
   /** Has the next `toRows` give every key. */
@@ -143,15 +161,31 @@ export class Checkpointer {
     this.#changed = undefined
   }
 
-  #head(root: string, sent: Sent): string {
+  /** Call it once the run has switched to another rule. */
+  follow(): void {
     const { numbered } = this.#codec
-    return JSON.stringify({
-      format: FORMAT,
-      rule: this.signature,
-      sent,
-      numbered,
-      root,
-    } satisfies Head)
+    this.#codec = Object.assign(codecFor(this.running().rule), { numbered })
+    this.forgetSaved()
+  }
+
+  /** Has the next save count the pending alarms, as the last one should. */
+  recount(): void {
+    this.#savedSinceCount = Infinity
+  }
+
+  /** `saved` is how many keys go with it. Counting looks at every deadline, which a small save can't afford each time. */
+  #head(root: string, saved: number): (sent: Sent) => string {
+    const { run, signature: rule } = this.running()
+    const held = totalOf(run.port.budget, 'keys') + totalOf(run.port.budget, 'events')
+    this.#savedSinceCount += saved + 1
+    if (run.isStopped || this.#savedSinceCount * HELD_PER_SAVED >= held) {
+      this.#pending = pendingByStage(run)
+      this.#savedSinceCount = 0
+    }
+    const tallies = tally(run, this.#pending)
+    const { numbered } = this.#codec
+    return (sent) =>
+      JSON.stringify({ format: FORMAT, rule, tallies, sent, numbered, root } satisfies Head)
   }
 
   #textOf(record: KeyRecord, writer: RowWriter): string | undefined {
@@ -159,8 +193,8 @@ export class Checkpointer {
       return `${record.parent.serial} ${this.#codec.encode(writer.rowOf(record))}`
     } catch (cause) {
       if (!(cause instanceof CepError)) throw cause
-      const message = `The key ${show(record.key)} was left out of the checkpoint in ${this.place}. ${cause.message}`
-      this.onUnsavable(new CepError('storage', message, cause.event, { cause }))
+      const message = `The key ${show(record.key)} was left out of the checkpoint in ${this.host.place}. ${cause.message}`
+      this.host.onUnsavable(new CepError('storage', message, cause.event, { cause }))
       return undefined
     }
   }
@@ -181,4 +215,8 @@ export class Checkpointer {
       },
     }
   }
+}
+
+function codecFor(rule: Description): RowCodec {
+  return new RowCodec(partsWith<Recorder>(rule, 'record').length > 0)
 }

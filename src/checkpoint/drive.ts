@@ -1,16 +1,10 @@
-import {
-  dematerialize,
-  materialize,
-  Observable,
-  type ObservableNotification,
-  type Subscriber,
-  type Subscription,
-  throwError,
-} from 'rxjs'
+import { Observable, throwError } from 'rxjs'
 import type { Description } from '../engine/description.js'
 import { type CepError, refuse } from '../engine/errors.js'
 import { currentHosting } from '../engine/hosted.js'
 import { shared } from '../engine/shared.js'
+import { RuleFeed } from './change/rule-feed.js'
+import { holdBack } from './hold-back.js'
 import { resumableOf } from './resume.js'
 import { type Plan, SavedSession } from './saved-session.js'
 import {
@@ -84,10 +78,11 @@ export function drive(
       if (closed) return
       new Observable((inner) => {
         subscriber.add(inner)
-        session = new SavedSession(rule, plan, input, loaded, inner, {
+        session = new SavedSession(feed.latest!, plan, input, loaded, inner, {
           onSaveError: fail,
           onFatal: end,
         })
+        feed.onRule = (next, onReport) => session!.switchTo(next, onReport)
         session.start()
       }).subscribe({
         next: (output) => subscriber.next(output),
@@ -96,25 +91,20 @@ export function drive(
       })
     }
     subscriber.add(() => close())
-    const loading = attempt(
-      () => (earlier ? earlier.then(load) : load()),
-      start,
-      (cause) => end(storeFailure(store, 'read', cause)),
-    )
-    if (loading && input === source) input = holdBack(source, subscriber)
+    const feed = new RuleFeed(rule, subscriber, end)
+    const begin = (): Promise<void> | undefined => {
+      feed.onRule = undefined
+      return attempt(
+        () => (earlier ? earlier.then(load) : load()),
+        start,
+        (cause) => end(storeFailure(store, 'read', cause)),
+      )
+    }
+    const hasRule = feed.latest !== undefined
+    if (closed || (hasRule && !begin())) return
+    if (input === source) input = holdBack(source, subscriber)
+    // The first rule may have come from the subscription to the source.
+    if (!hasRule && feed.latest) void begin()
+    else if (!hasRule) feed.onRule = begin
   })
-}
-
-/** Subscribes now and keeps what comes until it is asked for, so that a hot source loses nothing. */
-function holdBack<T>(source: Observable<T>, lifetime: Subscription): Observable<T> {
-  const early: ObservableNotification<T>[] = []
-  let taker: Subscriber<ObservableNotification<T>> | undefined
-  lifetime.add(
-    source.pipe(materialize()).subscribe((note) => (taker ? taker.next(note) : early.push(note))),
-  )
-  return new Observable<ObservableNotification<T>>((subscriber) => {
-    for (const note of early) subscriber.next(note)
-    early.length = 0
-    taker = subscriber
-  }).pipe(dematerialize())
 }

@@ -47,5 +47,6 @@ export function unusable(place: string, problem: string, remedy: string): CepErr
 }
 
 export function ofAnotherRule(place: string, difference: string): CepError {
-  return unusable(place, `belongs to another rule: ${difference}`, 'Run the rule that wrote it')
+  const remedy = "Run the rule that wrote it, pass onChange: 'reset' to drop what no longer fits"
+  return unusable(place, `belongs to another rule: ${difference}`, remedy)
 }

@@ -1,5 +1,7 @@
+export type { ChangedRule, ChangeReport } from './change/report.js'
 export { checkpoint, type CheckpointOptions } from './checkpoint.js'
 export type { Identified } from './match-ids.js'
 export { resume } from './resume.js'
 export type { CheckpointStore } from './store.js'
+export { switchRule, type SwitchRuleOptions } from './switch-rule.js'
 export { webStore } from './web-store.js'

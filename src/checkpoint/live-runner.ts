@@ -14,12 +14,13 @@ import {
 } from 'rxjs'
 import type { Description } from '../engine/description.js'
 import type { Run } from '../engine/run.js'
-import { Session } from '../engine/session.js'
+import type { Session } from '../engine/session.js'
 import type { Positioned, Resumable } from '../sources/positioned.js'
+import type { Switch } from './change/rule-feed.js'
 import { Checkpointer, type Sent } from './checkpointer.js'
 import type { Stored } from './format.js'
+import { LiveRun } from './live-run.js'
 import { whileResuming } from './log.js'
-import { MatchIds, withId } from './match-ids.js'
 import type { Signature } from './outline.js'
 import type { Runner, RunnerHost } from './runner.js'
 
@@ -27,6 +28,7 @@ import type { Runner, RunnerHost } from './runner.js'
 export class LiveRunner implements Runner {
   readonly checkpointer: Checkpointer
   position: unknown
+  readonly #live: LiveRun
   readonly #session: Session
 
   constructor(
@@ -36,23 +38,16 @@ export class LiveRunner implements Runner {
     subscriber: Subscriber<never>,
     private readonly host: RunnerHost,
   ) {
-    const ids = new MatchIds(signature)
-    this.checkpointer = new Checkpointer(
-      rule,
-      signature,
-      host.place,
-      () => ({ run: session.run, clock: session.clock, wall: session.wall, ids }),
-      host.onUnsavable,
-    )
-    const session: Session = new Session(rule, subscriber, {
-      emit(value, stamp): void {
-        const id = ids.next(stamp, session.run)
-        host.emit(withId(value, stamp, id), stamp, id)
-      },
+    this.checkpointer = new Checkpointer(rule, () => this.#live.running, host)
+    const events = typeof source === 'function' ? undefined : source
+    this.#live = new LiveRun(rule, signature, events, subscriber, {
+      hasIds: true,
+      emit: host.emit,
+      onStanding: host.onStanding,
       onChange: host.savesChanges ? this.checkpointer.onChange : undefined,
     })
-    session.onRest = host.onRest
-    this.#session = session
+    this.#session = this.#live.session
+    this.#session.onRest = host.onRest
   }
 
   get run(): Run {
@@ -64,7 +59,7 @@ export class LiveRunner implements Runner {
   }
 
   load(stored: Stored): Sent {
-    const { position, sent } = this.checkpointer.load(stored)
+    const { position, sent } = this.checkpointer.load(stored, this.#live.present)
     this.position = position
     return sent
   }
@@ -73,12 +68,10 @@ export class LiveRunner implements Runner {
     const { source, host } = this
     const session = this.#session
     const events = defer(() => {
-      // What came due in the downtime goes before any new event.
-      session.step(() => session.clock.catchUp())
       onReady()
       return typeof source === 'function' ? this.#read(source) : source
     })
-    session.listen(
+    this.#live.listen(
       events.pipe(
         tap({
           error: () => session.step(() => host.onEnd(false)),
@@ -86,6 +79,10 @@ export class LiveRunner implements Runner {
         }),
       ),
     )
+  }
+
+  switchTo(rule: Description, onReport: Switch['onReport'], then: () => void): void {
+    this.#live.switchTo(rule, onReport, then)
   }
 
   step(task: () => void): void {

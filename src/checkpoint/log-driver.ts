@@ -1,24 +1,15 @@
 import { createClock, Wall } from '../engine/clock.js'
 import type { Description } from '../engine/description.js'
-import type { CepError } from '../engine/errors.js'
-import type { Stamp } from '../engine/match.js'
-import { type Host, Run } from '../engine/run.js'
-import { Checkpointer, type Progress } from './checkpointer.js'
+import { Run } from '../engine/run.js'
+import { type ChangingHost, ChangingRun, type Opener } from './changing-run.js'
+import { Checkpointer, type CheckpointerHost, type Progress } from './checkpointer.js'
 import { type Stored, unusable } from './format.js'
-import { MatchIds, withId } from './match-ids.js'
 import type { Signature } from './outline.js'
-import type { Running } from './snapshot.js'
 
 /** The last entry of a log that was handled, and when it was stored. */
 export type LogPosition = [sequence: number, storedAt: number]
 
-export interface LogHost extends Pick<Host, 'onSetAside'> {
-  /** Names the checkpoint's store, for messages. */
-  readonly place: string
-  /** Takes each output, which already has its id. */
-  emit(output: unknown, stamp: Stamp, id: string): void
-  onUnsavable(this: void, error: CepError): void
-}
+export type LogHost = CheckpointerHost & Omit<ChangingHost, 'hasIds' | 'onChange'>
 
 /**
  * Runs a rule on a log: numbered entries, each with the time at which it was stored. That time is
@@ -27,25 +18,25 @@ export interface LogHost extends Pick<Host, 'onSetAside'> {
 export class LogDriver {
   sequence = 0
   storedAt = -Infinity
-  readonly running: Running
+  readonly running: ChangingRun
   readonly checkpointer: Checkpointer
   readonly #place: string
 
   constructor(rule: Description, signature: Signature, host: LogHost) {
-    const { place, onSetAside, onUnsavable } = host
-    this.#place = place
-    const ids = new MatchIds(signature)
+    this.#place = host.place
     const wall = new Wall(() => this.storedAt)
-    this.checkpointer = new Checkpointer(rule, signature, place, () => this.running, onUnsavable)
-    const run: Run = new Run(rule, {
-      emit(value, stamp): void {
-        const id = ids.next(stamp, run)
-        host.emit(withId(value, stamp, id), stamp, id)
-      },
-      onSetAside,
+    const open: Opener = (description, own) => {
+      const run = new Run(description, own)
+      return { run, clock: createClock(run, wall), wall }
+    }
+    this.checkpointer = new Checkpointer(rule, () => this.running, host)
+    this.running = new ChangingRun(rule, signature, open, {
+      hasIds: true,
+      emit: (output, stamp, id) => host.emit(output, stamp, id),
+      onStanding: host.onStanding,
+      onSetAside: host.onSetAside,
       onChange: this.checkpointer.onChange,
     })
-    this.running = { run, clock: createClock(run, wall), wall, ids }
   }
 
   get position(): LogPosition {
@@ -63,8 +54,14 @@ export class LogDriver {
     return progress
   }
 
+  /** Emits what a changed rule has ended or made due. Call it after `load`, before the next entry or save. */
+  settle(): void {
+    this.running.settle()
+  }
+
   /** Moves on to the next entry. Then call `receive` if it holds an event, or `tick` if it marks the time. */
   moveTo(sequence: number, storedAt: number): void {
+    if (this.running.isUnsettled) this.settle()
     const isFirst = this.sequence === 0
     this.sequence = sequence
     // Whoever stamps the entries may have a clock that steps back.

@@ -2,6 +2,7 @@ import type { Subscriber } from 'rxjs'
 import type { ClockDescription } from '../engine/clock.js'
 import { type Description, layerWith } from '../engine/description.js'
 import type { Run } from '../engine/run.js'
+import type { Switch } from './change/rule-feed.js'
 import type { Checkpointer, Sent } from './checkpointer.js'
 import type { Stored } from './format.js'
 import { LogDriver, type LogPosition } from './log-driver.js'
@@ -70,20 +71,32 @@ export class LogRunner implements Runner {
         if (flows && wasPaused) log.read()
       }),
     )
+    if (driver.running.isUnsettled) this.step(() => driver.settle())
+    if (subscriber.closed) return
     onReady()
     log.start()
   }
 
+  switchTo(rule: Description, onReport: Switch['onReport'], then: () => void): void {
+    // The log's present is its latest entry.
+    this.#log?.tick()
+    this.step(() => {
+      this.#driver.running.switchTo(rule, onReport)
+      then()
+    })
+    // The next tick may be needed sooner now.
+    this.#log?.read()
+  }
+
   step(task: () => void): void {
-    const { run } = this
-    if (run.isStopped) return
+    if (this.run.isStopped) return
     this.#waiting.push(task)
     if (this.isBusy) return
     this.isBusy = true
     try {
       for (let next; (next = this.#waiting.shift());) {
         next()
-        if (run.isStopped) return
+        if (this.run.isStopped) return
         if (this.#waiting.length === 0) this.host.onRest()
       }
       this.isBusy = false

@@ -42,6 +42,8 @@ export interface OpenLog {
   start(): void
   /** Reads on after a pause. */
   read(): void
+  /** Adds an entry that marks the present time. */
+  tick(): void
   /** Deletes the entries up to this one. */
   trim(sequence: number): void
   close(): void

@@ -2,8 +2,9 @@ import type { ClockRoot } from '../contexts/separate-clocks.js'
 import { identify } from '../engine/key.js'
 import type { Match, Stamp } from '../engine/match.js'
 import { rulesOf } from '../network/origin.js'
+import { omit } from './change/differences.js'
 import { hash } from './hash.js'
-import type { Outline, Signature } from './outline.js'
+import { isChain, type Outline, type Signature } from './outline.js'
 
 /** An output with its id: a match gains the field, and any other value is wrapped. */
 export type Identified<A> = A extends Match
@@ -44,7 +45,9 @@ export class MatchIds {
   next(stamp: Stamp, run: Moment): string {
     const { key, start, end } = stamp
     const { counts, inherited } = this.save(run)
-    const own = this.#seeds.get(JSON.stringify(rulesOf(stamp)))!
+    const names = JSON.stringify(rulesOf(stamp))
+    // The end of an alarm may come from a rule that is gone.
+    const own = this.#seeds.get(names) ?? names
     const seed = inherited.get(own) ?? own
     const { clock } = run.root
     // Two clocks may have the same key, or none.
@@ -87,12 +90,11 @@ export function seedsOf(signature: Signature): Map<string, string> {
   return seeds
 }
 
-function isChain({ layers }: Outline): boolean {
-  return layers[0]!.name === 'andThen'
-}
-
-/** The rules of a network are left out, because one may come or go without changing the others. */
+/**
+ * The rules of a network are left out, because one may come or go without changing the others. So
+ * are a custom pattern's options, which `migrate` may carry across.
+ */
 function shapeOf(rule: Outline): unknown {
-  const own = rule.layers.map(({ name, shape }) => [name, shape])
+  const own = rule.layers.map(({ name, shape }) => [name, omit(shape, 'options')])
   return isChain(rule) ? [own, rule.members.map(shapeOf)] : own
 }

@@ -3,7 +3,9 @@ import type { Description } from '../engine/description.js'
 import { toMs } from '../engine/duration.js'
 import { refuse, show } from '../engine/errors.js'
 import { isHosted } from '../engine/hosted.js'
+import { identify } from '../engine/key.js'
 import { membersOf, SOURCE } from '../network/wiring.js'
+import { toRichText } from './values.js'
 
 export type Json = null | boolean | number | string | Json[] | { [field: string]: Json }
 
@@ -12,6 +14,12 @@ export interface Layer {
   readonly name: string
   readonly shape: Json
   readonly numbers: Json
+  /** The `keys` of a `partitionBy`, as `keyText` spells them, sorted. */
+  readonly keys?: readonly string[]
+  /** The options of a custom pattern as they were given, for a later one's `migrate`. */
+  readonly options?: string
+  /** Set on a custom pattern that can take over state which was made with other options. */
+  readonly migrates?: boolean
 }
 
 export interface Outline {
@@ -26,6 +34,7 @@ export interface MemberOutline extends Outline {
   readonly id: string
   /** The ids of the rules that it reads, sorted. */
   readonly reads: readonly string[]
+  readonly isOutput: boolean
 }
 
 export interface Signature extends Outline {
@@ -48,6 +57,20 @@ export function sign(rule: Description, version: unknown, user: string): Signatu
 /** Whether an operator can come and go with no effect on the state or the matches. */
 export function isIncidental({ name, role }: Description): boolean {
   return role === 'observer' || role === 'driver' || (role === 'setting' && name === 'limits')
+}
+
+export function isChain({ layers }: Outline): boolean {
+  return layers[0]!.name === 'andThen'
+}
+
+/** The pattern, network or chain inside a rule's contexts and policies. */
+export function coreOf(rule: Description): Description {
+  return rule.role === 'pattern' || rule.role === 'chain' ? rule : coreOf(rule.inner[0]!)
+}
+
+/** The same for equal keys, and different for all others. */
+export function keyText(key: unknown): string {
+  return (identify([key]) as string).slice(2, -1)
 }
 
 function outlineOf(outermost: Description): Outline {
@@ -74,10 +97,12 @@ function outlineOf(outermost: Description): Outline {
       name: layer.name,
       shape: fieldOf(layer, 'shape'),
       numbers: fieldOf(layer, 'numbers'),
+      ...specialsOf(layer),
     })),
     members: members.map((member, place) => ({
       id: idAt(place),
       reads: [...(member.readsSource ? [SOURCE] : []), ...member.inputs.map(idAt)].sort(),
+      isOutput: member.isOutput,
       ...outlineOf(member.rule),
     })),
   }
@@ -89,6 +114,27 @@ function only(field: 'shape' | 'numbers', { layers, members }: Outline): unknown
     ...layers.map((layer) => ({ [layer.name]: layer[field] })),
     ...members.map((member) => ({ [member.id]: only(field, member), reads: member.reads })),
   ]
+}
+
+/** What an operator has that is compared in a way of its own. */
+function specialsOf(layer: Description & { readonly migrates?: boolean }): Partial<Layer> {
+  const { name, role, shape, numbers, migrates } = layer
+  if (role === 'context' && name === 'partitionBy') {
+    const { keys, ...others } = numbers as { readonly keys: readonly unknown[] }
+    return { numbers: toJson(others), keys: [...new Set(keys.map(keyText))].sort() }
+  }
+  const { options } = (shape ?? {}) as { readonly options?: unknown }
+  return {
+    ...(options !== undefined && { options: toRichText(withoutCode(options)) }),
+    ...(migrates && { migrates }),
+  }
+}
+
+function withoutCode(value: unknown): unknown {
+  if (typeof value === 'function' || typeof value === 'symbol') return undefined
+  if (typeof value !== 'object' || value === null) return value
+  if (Array.isArray(value)) return value.map(withoutCode)
+  return Object.fromEntries(Object.entries(value).map(([name, one]) => [name, withoutCode(one)]))
 }
 
 const HANDLER = /^on(Late|Invalid|Overflow|Error)$/

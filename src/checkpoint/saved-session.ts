@@ -5,12 +5,14 @@ import type { Description } from '../engine/description.js'
 import type { CepError } from '../engine/errors.js'
 import type { Stamp } from '../engine/match.js'
 import type { Resumable } from '../sources/positioned.js'
+import type { ChangeReport } from './change/report.js'
+import type { Switch } from './change/rule-feed.js'
 import { FORMAT, fromText, type Stored, unusable } from './format.js'
 import { LiveRunner } from './live-runner.js'
 import { LogRunner } from './log-runner.js'
 import { LOG, type Log } from './log.js'
 import { type Delivery, isOutboxRow, Outbox } from './outbox.js'
-import type { Signature } from './outline.js'
+import { sign } from './outline.js'
 import type { Runner, RunnerHost } from './runner.js'
 import { Saver } from './saver.js'
 import { type CheckpointStore, type Loaded, ROWS } from './store.js'
@@ -18,7 +20,10 @@ import { type Capture, captureFor, type Write } from './writer.js'
 
 export interface Plan {
   readonly store: CheckpointStore
-  readonly signature: Signature
+  readonly version: string | number | undefined
+  readonly resets: boolean
+  readonly onReport: ((report: ChangeReport) => void) | undefined
+  readonly showsStanding: boolean
   readonly every: number
   readonly saveOn: Observable<unknown> | undefined
   readonly pause: boolean
@@ -65,7 +70,8 @@ export class SavedSession {
     private readonly subscriber: Subscriber<unknown>,
     { onSaveError, onFatal }: Failures,
   ) {
-    const { store, signature, delivery } = plan
+    const { store, delivery } = plan
+    const signature = sign(rule, plan.version, 'checkpoint')
     const outbox = (this.#outbox =
       delivery &&
       new Outbox(delivery, {
@@ -76,6 +82,9 @@ export class SavedSession {
       }))
     const host: RunnerHost = {
       place: store.name,
+      resets: plan.resets,
+      onReport: plan.onReport,
+      onStanding: plan.showsStanding ? (output) => subscriber.next(output) : undefined,
       savesChanges: ROWS in store,
       isFlowing: outbox?.isFlowing ?? of(true),
       emit: (output, stamp, id) => this.#emit(output, stamp, id),
@@ -114,6 +123,15 @@ export class SavedSession {
     // What an earlier run left undelivered is saved already.
     this.#outbox?.prepare()()
     runner.start(listen)
+  }
+
+  /** Once the source is over, the rule stays as it is. */
+  switchTo(rule: Description, onReport: Switch['onReport']): void {
+    if (this.#final) return
+    this.#runner.switchTo(rule, onReport, () => {
+      this.#runner.checkpointer.follow()
+      this.#saver.hurry()
+    })
   }
 
   /** Calls back once every match has been delivered. The rule has ended by then. */
@@ -184,6 +202,7 @@ export class SavedSession {
   }
 
   #end(then?: () => void): void {
+    this.#runner.checkpointer.recount()
     try {
       this.#final = this.#snapshot()
     } catch (error) {

@@ -4,8 +4,10 @@ import { clocksOf } from '../contexts/separate-clocks.js'
 import type { Clock, Wall } from '../engine/clock.js'
 import type { Run } from '../engine/run.js'
 import type { Form, KeyRecord, KeyTable, Reader, Writer } from '../engine/saving.js'
-import { INCLUSIVE_RANK, type Timer } from '../engine/scheduler.js'
 import { type Change, isUnchanged } from './change.js'
+import { bringForward } from './change/overdue.js'
+import { readerFor } from './change/reader.js'
+import type { StandingAlarms } from './change/standing-alarms.js'
 import { loadClocks, loadEventClock, saveClocks, saveEventClock } from './clocks.js'
 import type { IdsForm, MatchIds } from './match-ids.js'
 
@@ -15,6 +17,7 @@ export interface Running {
   readonly clock: Clock
   readonly wall: Wall
   readonly ids: MatchIds
+  readonly alarms: StandingAlarms
 }
 
 /** One unit: its form, and the values that the form refers to. The first value is its key, or for the root its `Facts`. */
@@ -30,6 +33,8 @@ export interface Facts {
   /** With `clockBy`, only when the grace of the link ends. */
   readonly clock: EventClockForm | number | undefined
   readonly ids: IdsForm
+  /** The table of the alarms that stand, if any do. */
+  readonly alarms: number | null
   /** The place in the source that the run has reached. */
   readonly position: unknown
 }
@@ -85,7 +90,7 @@ export class RowWriter implements Writer {
 
 /** The row of all that lies outside any key, for a run that is between steps. */
 export function saveRoot(running: Running, position: unknown, writer: RowWriter): Row {
-  const { run, clock, wall, ids } = running
+  const { run, clock, wall, ids, alarms } = running
   const { state, order, now, time } = run
   const clocks = clocksOf(run)
   const facts: Facts = {
@@ -96,64 +101,73 @@ export function saveRoot(running: Running, position: unknown, writer: RowWriter)
     wall: wall.now(),
     clock: 'held' in clock ? saveEventClock(clock as EventClock) : clocks?.graceUntil,
     ids: ids.save(run),
+    alarms: alarms.save(writer),
     position,
   }
   if (clocks) return writer.row(facts, () => saveClocks(running, clocks, writer))
   return writer.row(facts, () => (state ? run.machine.save(state, writer) : null))
 }
 
-/** Fills a run that has not begun, and returns its position. */
-export function loadSnapshot(running: Running, snapshot: Snapshot, change: Change): unknown {
-  const { run, clock, wall, ids } = running
+/** The whole state, for a rule that takes it over at once. The user's values are shared, not copied. */
+export function inMemory(running: Running): Snapshot {
+  const writer = new RowWriter()
+  const root = saveRoot(running, undefined, writer)
+  const tables = new Map<number, Row[]>()
+  // The list grows as rows lead to further tables.
+  for (const { serial, records } of writer.tables) {
+    const rows: Row[] = []
+    for (const record of records.values()) if (record.isHeld) rows.push(writer.rowOf(record))
+    tables.set(serial, rows)
+  }
+  return { root, rowsOf: (serial) => tables.get(serial) ?? [] }
+}
+
+/** Fills a run that has not begun, and returns its position. `present` reads the wall's time. */
+export function loadSnapshot(
+  running: Running,
+  snapshot: Snapshot,
+  change: Change,
+  present?: () => number,
+): unknown {
+  const { run, clock, wall, ids, alarms } = running
   const [form, rootValues] = snapshot.root
   let values = rootValues
   const facts = values[0] as Facts
-  run.order = facts.order
-  run.now = facts.now
-  run.time = facts.time
-  wall.reached = facts.wall
   const clocks = clocksOf(run)
+  const kind = clocks ? 'number' : 'held' in clock ? 'object' : 'undefined'
+  const isOnWallTime = kind === 'undefined'
+  const hasChanged = !isUnchanged(change)
+  run.order = Math.max(run.order, facts.order)
+  wall.reached = facts.wall
+
+  const rows: Pick<Reader, 'take' | 'takeTable'> = {
+    take: (index) => values[index],
+    takeTable(serial, load): void {
+      const outer = values
+      for (const row of snapshot.rowsOf(serial)) load((values = row[1])[0], row[0] as never)
+      values = outer
+    },
+  }
+  const reader = readerFor(change, rows, isOnWallTime ? facts.now : undefined)
+  if (facts.alarms !== null) alarms.load(facts.alarms, reader, change)
+  if (isOnWallTime && hasChanged) run.now = Math.max(facts.wall, present?.() ?? -Infinity)
+  // The times of another kind of clock mean nothing to this one.
+  if (typeof facts.clock !== kind) return facts.position
+
+  run.now = Math.max(run.now, facts.now)
+  run.time = facts.time
   if (clocks) clocks.graceUntil = facts.clock as number
   else if (facts.clock) loadEventClock(clock as EventClock, facts.clock as EventClockForm)
   ids.load(facts.ids, run)
-
-  const readerFor = ({ hasOtherNumbers, members }: Change): Reader => {
-    const inside = new Map(
-      [...members].map(([id, one]) => [id, one.difference ? undefined : readerFor(one)]),
-    )
-    return {
-      hasChanged: hasOtherNumbers,
-      take: (index) => values[index],
-      takeTable(serial, load): void {
-        const outer = values
-        for (const row of snapshot.rowsOf(serial)) load((values = row[1])[0], row[0] as never)
-        values = outer
-      },
-      member: (id) => inside.get(id),
-    }
-  }
-  const reader = readerFor(change)
   const loadInstance = (saved: Form): void => {
+    if (change.difference) return void run.begin(run.now)
     run.state = run.machine.load(run.root, saved, reader)
-    if (!isUnchanged(change)) bringToPresent(run)
+    // Deadlines of the downtime keep their own times, so those that were overdue by then go before them.
+    bringForward(run, isOnWallTime && hasChanged ? facts.wall : run.now)
   }
   run.isLoading = true
   if (clocks) loadClocks(running, clocks, reader, loadInstance)
   else if (facts.hasBegun) loadInstance(form)
   run.isLoading = false
   return facts.position
-}
-
-/** Makes the deadlines that other numbers have put in the past due now, in the order that they had. */
-function bringToPresent(run: Run): void {
-  const timers = run.timers.items() as { -readonly [Field in keyof Timer]: Timer[Field] }[]
-  const overdue = timers.filter(({ at, state }) => at < run.now && state)
-  if (overdue.length === 0) return
-  overdue.sort((a, b) => a.at - b.at || a.rank - b.rank || a.order - b.order)
-  for (const [index, timer] of overdue.entries()) {
-    timer.at = run.now
-    timer.rank %= INCLUSIVE_RANK
-    timer.order = index - overdue.length
-  }
-  run.timers.reset([...new Set([...overdue, ...timers])] as Timer[])
 }

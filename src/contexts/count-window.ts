@@ -69,6 +69,8 @@ export function countWindow<E>(
         // Under a smaller size, a window may be full already.
         for (const frame of windows.load(state, frames, reader).frames) {
           if (frame.count >= size) windows.moveEnd(frame, port.present.now)
+          // The newest window has counted the events since the last start.
+          state.wait = Math.max(every - frame.count, 0)
         }
         return state
       },

@@ -135,7 +135,7 @@ export class EventClock implements Clock {
     if (this.wall.now() < this.wakeAt()) return
     // A first event has nothing to be ahead of.
     if (this.newest === -Infinity) this.#judge(true, this.heardAt)
-    this.#moveTo(this.newest + this.#quiet() - this.options.lateness)
+    this.moveTo(this.newest + this.#quiet() - this.options.lateness)
   }
 
   wakeAt(): number {
@@ -149,7 +149,7 @@ export class EventClock implements Clock {
 
   end(): void {
     this.#judge(this.newest === -Infinity)
-    this.#moveTo(this.newest)
+    this.moveTo(this.newest)
     this.run.end(this.run.now, this.options.expire)
   }
 
@@ -186,7 +186,7 @@ export class EventClock implements Clock {
     if (time > this.newest) this.newest = time
     if (lateness === 0) return run.deliver(event, (run.now = time))
     // What is due goes first, so that a full buffer can always drain.
-    this.#moveTo(this.newest - lateness)
+    this.moveTo(this.newest - lateness)
     if (time <= run.now) run.deliver(event, time)
     else this.holdBack(event, time)
   }
@@ -235,7 +235,7 @@ export class EventClock implements Clock {
     if (unit.events === 0) this.#waiting?.delete((unit as Waiting).id)
   }
 
-  #moveTo(time: number): void {
+  moveTo(time: number): void {
     const { run } = this
     if (time > run.now) run.now = time
     for (let next; (next = this.held.peek()) && next.at <= time && !run.isStopped;) {

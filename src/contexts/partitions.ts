@@ -65,13 +65,23 @@ export type PartitionForm = [
  */
 const SPARE_RECORDS = 1024
 
+export type PartitionsState = State
+
+/** Beside the machine, what a change of `keys` needs. */
+export interface Partitions extends Machine<State, [table: number, ...heard: number[]]> {
+  readonly inner: Machine
+  /** Starts a key that has sent nothing. */
+  expect(state: State, key: unknown, time: number): void
+  discard(partition: Partition, time: number, loss: Loss): void
+}
+
 /** The machine of `partitionBy`: one instance of `rule` for each key that is not idle. */
 export function partitions(
   port: Port,
   settings: IsolationSettings,
   rule: Description,
   options: PartitionsOptions,
-): Machine<State, [table: number, ...heard: number[]]> {
+): Partitions {
   const { out, budget, onChange } = port
   const { keyOf, keys, broadcast, remember, expireAfter } = options
   const expires = expireAfter.ms < Infinity
@@ -174,6 +184,13 @@ export function partitions(
     return false
   }
 
+  function expect(state: State, key: unknown, time: number): void {
+    const partition = record(state, key)
+    if (state.records.has(partition.id)) return
+    partition.inner = (inner.createAtOnce ?? inner.create)(partition, time)
+    if (keep(partition, key, time)) state.records.set(partition.id, partition)
+  }
+
   function forget(partition: Partition): void {
     const state = partition.parent
     partition.isHeld = false
@@ -256,16 +273,14 @@ export function partitions(
     setAside(port, state, options.onInvalid, 'invalid', message, event)
   }
 
-  const machine: Machine<State, [table: number, ...heard: number[]]> = {
+  const machine: Partitions = {
+    inner,
+    expect,
+    discard,
     reportsWhenEmpty: keys.length > 0 && inner.reportsWhenEmpty,
     create(parent, time): State {
       const state = table(parent, expiries.nextOrder())
-      for (const key of keys) {
-        const partition = record(state, key)
-        if (state.records.has(partition.id)) continue
-        partition.inner = (inner.createAtOnce ?? inner.create)(partition, time)
-        if (keep(partition, key, time)) state.records.set(partition.id, partition)
-      }
+      for (const key of keys) expect(state, key, time)
       return state
     },
     onEvent(state, event, time): void {
@@ -327,5 +342,5 @@ export function partitions(
       return state
     },
   }
-  return inner.shield?.(machine) ?? machine
+  return (inner.shield?.(machine) as Partitions) ?? machine
 }

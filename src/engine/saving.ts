@@ -41,6 +41,10 @@ export interface Reader {
   takeTable(serial: number, load: (key: unknown, form: never) => void): void
   /** Whether the rule's numbers differ from those that it was saved with. */
   readonly hasChanged: boolean
-  /** The reader for one rule of a network or chain; undefined if that rule starts afresh. */
+  /** Whether its shape differs, so that it keeps nothing. */
+  readonly startsAfresh: boolean
+  /** Set if a custom pattern has to migrate state that was made with other options. */
+  readonly earlier: { readonly options: unknown } | undefined
+  /** The reader for one rule of a network or chain; undefined if that rule is new. */
   member(name: string): Reader | undefined
 }

@@ -16,6 +16,7 @@ import type { Scope } from '../engine/scope.js'
 import type { PatternSettings } from '../engine/settings.js'
 import type { Trace } from '../engine/trace.js'
 import { blamedMachine, blamedPort } from './blame.js'
+import { isForReadersAlone } from './origin.js'
 import { emitsIntervals, isWindowed, patternOf, stagesOf } from './traits.js'
 import type { Member } from './wiring.js'
 import { type RecordingSettings, recordersOf } from './witness.js'
@@ -95,7 +96,7 @@ export function relay(
       (state, value, stamp) => {
         if (!isOutput) trace?.(state, { kind: 'emitted', output: value, match: stamp })
         for (const reader of readers) send(state, reader, value, stamp)
-        if (isOutput) release(state.parent, value, stamp, member)
+        if (isOutput && !isForReadersAlone(stamp)) release(state.parent, value, stamp, member)
       },
       (state) => out.settle(state.parent),
     )
@@ -236,6 +237,7 @@ export function relay(
         }
         const [, instance, deliveries] = forms.find(([id]) => id === stage.id)!
         state.instances.push(stage.machine.load(state, instance, reader))
+        if (reader.startsAfresh) continue
         for (const [event, at, start, order] of deliveries) {
           const delivery = { reader: place, event: reader.take(event), began: start, isHeld: true }
           stage.port.budget.restore(state.unit)

@@ -93,7 +93,7 @@ export function definePattern<State extends object, Found extends Finding>(
   checkOptions(
     definition,
     'definePattern',
-    'name options of alarm initial onEvent onDeadline onClose isIdle progress reportsWhenEmpty onInvalid',
+    'name options migrate of alarm initial onEvent onDeadline onClose isIdle progress reportsWhenEmpty onInvalid',
   )
   const { name } = definition
   if (typeof name !== 'string' || name === '') {
@@ -106,6 +106,7 @@ export function definePattern<State extends object, Found extends Finding>(
     'onClose',
     'isIdle',
     'progress',
+    'migrate',
   ] as const) {
     if (callback === 'initial' || callback === 'onEvent' || definition[callback] !== undefined) {
       toFunction(definition[callback], `${name}: ${callback}`)
@@ -113,7 +114,9 @@ export function definePattern<State extends object, Found extends Finding>(
   }
   // Nobody can tell which of its options the state depends on, so all of them count as its shape.
   const options = toPlainData(definition.options)
-  return fromDefinition({ ...definition, options } as Definition<State, Found>, {
-    shape: { options },
-  })
+  return fromDefinition(
+    { ...definition, options } as Definition<State, Found>,
+    { shape: { options } },
+    { migrates: definition.migrate !== undefined },
+  )
 }

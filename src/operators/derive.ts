@@ -2,6 +2,7 @@ import { compile } from '../engine/description.js'
 import { wrapper, type Wrapper } from '../engine/operator.js'
 import { toFunction } from '../engine/options.js'
 import { through } from '../engine/port.js'
+import { projected, type Projection } from '../network/origin.js'
 
 /**
  * Turns each match into an event of your own.
@@ -17,12 +18,17 @@ import { through } from '../engine/port.js'
  */
 export function derive<E, A, const B>(project: (match: A) => B): Wrapper<E, A, B> {
   toFunction(project, 'derive: the argument')
-  return wrapper('projection', { name: 'derive' }, (port, settings, rule) => {
-    const inward = through(port, (scope, value, stamp) => {
-      const derived: unknown = project(value as A)
-      // The user may keep the match, so later contexts must annotate a copy.
-      port.out.emit(scope, derived, derived === stamp ? stamp : { ...stamp })
-    })
-    return compile(rule, inward, settings)
-  })
+  return wrapper(
+    'projection',
+    { name: 'derive' },
+    (port, settings, rule) => {
+      const inward = through(port, (scope, value, stamp) => {
+        const derived: unknown = project(value as A)
+        // The user may keep the match, so later contexts must annotate a copy.
+        port.out.emit(scope, derived, derived === stamp ? stamp : projected(stamp, value))
+      })
+      return compile(rule, inward, settings)
+    },
+    () => ({ project }) as Projection,
+  )
 }

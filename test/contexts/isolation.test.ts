@@ -224,9 +224,10 @@ test('wherever one key throws, the other is as if alone, a checkpoint loads, and
         return Object.defineProperty({ ...event, owner: 'faulty' }, 'value', value)
       })
       const ownerOf = (match: unknown) => {
+        const wasArmed = isArmed
         isArmed = false
         const text = JSON.stringify(match, (field, part) => (field === 'detectedAt' ? 0 : part))
-        isArmed = true
+        isArmed = wasArmed
         return text
       }
       const tripping = cep.derive((m) => (ownerOf(m).includes('faulty') && trip(), ownerOf(m)))

@@ -257,5 +257,5 @@ test('a checkpoint of one clock is refused for many, and the reverse', () => {
   saved(one, {})
   saved(many, { clockBy })
   expect(() => saved(one, { clockBy })).toThrow(/eventTime.clockBy was not set/)
-  expect(() => saved(many, {})).toThrow(/eventTime.clockBy was "fn"/)
+  expect(() => saved(many, {})).toThrow(/eventTime.clockBy was a function/)
 })

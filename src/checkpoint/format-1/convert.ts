@@ -2,9 +2,8 @@
 import type { EventClockForm } from '../../contexts/event-clock.js'
 import type { Description } from '../../engine/description.js'
 import { lineages, weights } from '../../network/records.js'
-import { type Change, compare } from '../change.js'
+import { type Change, compare, unfitting } from '../change.js'
 import type { Sent } from '../checkpointer.js'
-import { ofAnotherRule } from '../format.js'
 import { seedsOf } from '../match-ids.js'
 import type { Signature } from '../outline.js'
 import { type Facts, type Row, RowWriter, type Snapshot } from '../snapshot.js'
@@ -24,14 +23,17 @@ export function convert(
   body: string,
   rule: Description,
   signature: Signature,
-  place: string,
 ): Converted {
   const header = JSON.parse(head) as Header & { readonly sent: Sent }
   const lines = savedLines(header, rule, signature)
-  if (typeof lines === 'string') throw ofAnotherRule(place, lines)
   const memory = fromRichText(body, { Owner: () => null }) as Memory
   for (const [table, event, value] of memory.rows ?? []) {
     ;(table === 'lineage' ? lineages : weights).set(event, value)
+  }
+  if (typeof lines === 'string') {
+    const facts = factsOf(memory, memory.order, new Map())
+    const snapshot: Snapshot = { root: [null, [facts]], rowsOf: () => [] }
+    return { snapshot, change: unfitting(signature, signature, lines), sent: header.sent }
   }
 
   // Tables take their serials from the same count as deadlines take their order.
@@ -44,7 +46,8 @@ export function convert(
   const [form, values] = writer.row(undefined, () =>
     state ? converter(state as never, writer) : null,
   )
-  values[0] = factsOf(memory, order, header.fingerprint, signature)
+  const seeds = [...seedsOf(signature).values()]
+  values[0] = factsOf(memory, order, new Map(seeds.map((seed) => [seed, header.fingerprint])))
 
   const unchanged = compare(signature, signature)
   return {
@@ -54,7 +57,8 @@ export function convert(
   }
 }
 
-function factsOf(memory: Memory, order: number, fingerprint: string, signature: Signature): Facts {
+function factsOf(memory: Memory, order: number, inherited: Map<string, string>): Facts {
+  const [fingerprint] = inherited.values()
   const { state, now, time, wall, clock, ids, position } = memory
   const held = clock?.held.toSorted((a, b) => a.order - b.order) ?? []
   const eventClock: EventClockForm | undefined = clock && [
@@ -64,7 +68,6 @@ function factsOf(memory: Memory, order: number, fingerprint: string, signature: 
     clock.heardAt,
   ]
   const counts = new Map([...ids.counts].map(([name, count]) => [`${fingerprint} ${name}`, count]))
-  const inherited = new Map([...seedsOf(signature).values()].map((seed) => [seed, fingerprint]))
   return {
     hasBegun: state !== undefined,
     order,
@@ -73,11 +76,12 @@ function factsOf(memory: Memory, order: number, fingerprint: string, signature: 
     wall,
     clock: eventClock,
     ids: { time: ids.time, counts, inherited },
+    alarms: null,
     position,
   }
 }
 
 function withOtherNumbers(change: Change): Change {
   const members = new Map([...change.members].map(([id, one]) => [id, withOtherNumbers(one)]))
-  return { ...change, hasOtherNumbers: true, members }
+  return { ...change, numbers: ['its numbers may differ'], members }
 }

@@ -95,6 +95,10 @@ export class RunningSpool implements OpenLog {
     else this.#setAlarm(reader.wakeAt())
   }
 
+  tick(): void {
+    this.#mark('tick')
+  }
+
   trim(sequence: number): void {
     try {
       this.#table.trim(sequence)

@@ -60,8 +60,18 @@ export interface AlarmOptions<Mode = Emit | 'lifecycle'> extends AlarmTiming {
 export interface PatternDefinition<E, State extends object, Found extends Finding = Finding> {
   /** Names the pattern in errors and checkpoints. */
   readonly name: string
-  /** The pattern's parameters, so that a checkpoint made with other ones is noticed. */
+  /** The pattern's parameters, so that state which was made with other ones is noticed. */
   readonly options?: unknown
+  /**
+   * Takes over the state of one key or window that was made with the `earlier` options, given as plain
+   * data. It changes `state` in place or returns another, and may set deadlines, but not emit. Without
+   * it, other options are another shape.
+   */
+  readonly migrate?: (
+    state: State,
+    earlier: unknown,
+    pattern: Omit<Controls, 'emit' | 'raise' | 'clear'>,
+  ) => NoInfer<State> | void
   /** Which events reach `onEvent`. Default: all. */
   readonly of?: Operand<E> | undefined
   /** Makes it an alarm pattern, with one alarm for each key or window: it calls `raise` and `clear`, not `emit`. */

@@ -28,7 +28,7 @@ export type Definition<State extends object, Found extends Finding = Finding> = 
 > & { readonly of?: unknown }
 
 interface Instance<State> extends Alarmed {
-  /** Undefined while `initial` runs. */
+  /** Undefined while `initial` or `migrate` runs. */
   state: State | undefined
   /** The unnamed deadline, which is all that most patterns need. */
   timer: Timer | undefined
@@ -165,7 +165,9 @@ function customMachine<State extends object, Found extends Finding>(
   ): Instance<State> {
     const instance = running()
     if (!instance.state) {
-      refuse(`${operator}: initial emits. Set a deadline of 0, and ${control} in onDeadline.`)
+      refuse(
+        `${operator}: initial emits, or migrate does. Set a deadline of 0, and ${control} in onDeadline.`,
+      )
     }
     if (control === 'emit' && alarm)
       refuse(`${operator} has an alarm. Call raise and clear, not emit.`)
@@ -232,6 +234,18 @@ function customMachine<State extends object, Found extends Finding>(
       review: undefined,
       found: undefined,
     }
+  }
+
+  function migrate(instance: Instance<State>, earlier: unknown): void {
+    const saved = instance.state!
+    instance.state = undefined
+    enter(instance, present.now)
+    const state = definition.migrate!(saved, earlier, controls) ?? saved
+    current = undefined
+    if (typeof state !== 'object') {
+      refuse(`${operator}: migrate returned ${show(state)}. Return the state, or nothing.`)
+    }
+    instance.state = state
   }
 
   function cancel(instance: Instance<State>, name: Name): void {
@@ -310,6 +324,7 @@ function customMachine<State extends object, Found extends Finding>(
         instance.found = reader.take(found!) as Finding
         lifecycle.load(instance, life, alarm.wait ?? { ms: 0, inclusive: false })
       }
+      if (reader.earlier) migrate(instance, reader.earlier.options)
       return instance
     },
   }

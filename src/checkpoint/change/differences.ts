@@ -1,0 +1,105 @@
+/** Says in words how the operators of two rules differ. */
+import { show } from '../../engine/errors.js'
+import type { Json, Layer } from '../outline.js'
+
+/** So many keys of a changed list are named. */
+const MOST_KEYS = 5
+
+/** The first difference that keeps the saved state from fitting. */
+export function shapeDifference(
+  saved: readonly Layer[],
+  present: readonly Layer[],
+): string | undefined {
+  const [was, is] = [namesOf(saved), namesOf(present)]
+  if (was[0] !== is[0]) return `it was ${was[0]}, and is now ${is[0]}`
+  if (was.join() !== is.join()) {
+    const [lost, gained] = [without(was, is).join(' and '), without(is, was).join(' and ')]
+    if (lost && gained) return `it had ${lost}, and now has ${gained}`
+    if (lost || gained) return lost ? `it no longer has ${lost}` : `it now has ${gained}`
+    return `its operators came in the order ${was.join(', ')}, and now come as ${is.join(', ')}`
+  }
+  for (const [index, layer] of present.entries()) {
+    const shapeOf = ({ shape }: Layer): Json => (layer.migrates ? omit(shape, 'options') : shape)
+    const [first] = differences(layer.name, shapeOf(saved[index]!), shapeOf(layer))
+    if (first) return first
+  }
+  return undefined
+}
+
+/** Each difference between two rules whose shapes fit. */
+export function numberDifferences(saved: readonly Layer[], present: readonly Layer[]): string[] {
+  return present.flatMap(({ name, shape, numbers, keys }, index) => {
+    const earlier = saved[index]!
+    return [
+      ...differences(name, earlier.shape, shape),
+      ...differences(name, earlier.numbers, numbers),
+      ...keyDifference(`${name}.keys gained`, keys, earlier.keys),
+      ...keyDifference(`${name}.keys lost`, earlier.keys, keys),
+    ]
+  })
+}
+
+function keyDifference(
+  opening: string,
+  keys: readonly string[] = [],
+  others: readonly string[] = [],
+): string[] {
+  const known = new Set(others)
+  const extra = keys.filter((key) => !known.has(key))
+  if (extra.length === 0) return []
+  const named = extra.slice(0, MOST_KEYS).map((key) => key.replace(/^number /, ''))
+  const more = extra.length - named.length
+  return [`${opening} ${named.join(', ')}${more > 0 ? ` and ${more} more` : ''}`]
+}
+
+function differences(path: string, was: Json | undefined, is: Json | undefined): string[] {
+  if (JSON.stringify(was) === JSON.stringify(is)) return []
+  if (isOperands(was) && isOperands(is)) {
+    const [before, after] = [was, is].map((list) => list.map(([name]) => name).join(', '))
+    if (before !== after) return [`${path} named ${before}, and now names ${after}`]
+    return was.flatMap(([name, test], index) => differences(`${path}.${name}`, test, is[index]![1]))
+  }
+  if (Array.isArray(was) && Array.isArray(is) && [...was, ...is].every(isRecord)) {
+    if (was.length !== is.length) return [`${path} had ${was.length}, and now has ${is.length}`]
+    return was.flatMap((item, index) => differences(`${path}[${index}]`, item, is[index]))
+  }
+  if (isRecord(was) && isRecord(is)) {
+    const fields = [...new Set([...Object.keys(was), ...Object.keys(is)])]
+    return fields.flatMap((field) => differences(`${path}.${field}`, was[field], is[field]))
+  }
+  return [`${path} was ${spell(was)}, and is now ${spell(is)}`]
+}
+
+function spell(value: Json | undefined): string {
+  if (value === undefined) return 'not set'
+  if (value === 'fn') return 'a function'
+  if (isOperands(value)) return value.map(([name]) => name).join(', ')
+  return value === 'Infinity' || value === '-Infinity' ? value : show(value)
+}
+
+/** Named operands are kept as pairs, since their order counts. */
+function isOperands(value: Json | undefined): value is [name: string, test: Json][] {
+  const isPair = (item: Json): boolean =>
+    Array.isArray(item) && item.length === 2 && typeof item[0] === 'string'
+  return Array.isArray(value) && value.length > 0 && value.every(isPair)
+}
+
+function isRecord(value: Json | undefined): value is { [field: string]: Json } {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+export function omit(value: Json, field: string): Json {
+  if (!isRecord(value)) return value
+  return Object.fromEntries(Object.entries(value).filter(([name]) => name !== field))
+}
+
+function namesOf(layers: readonly Layer[]): string[] {
+  return layers.map(({ name }) => name)
+}
+
+/** Each of `others` takes away one name. */
+function without(names: readonly string[], others: readonly string[]): string[] {
+  const left = [...names]
+  for (const other of others) if (left.includes(other)) left.splice(left.indexOf(other), 1)
+  return left
+}

@@ -1,0 +1,83 @@
+import type { Partitions, PartitionsState } from '../../contexts/partitions.js'
+import { Deadlines } from '../../engine/deadlines.js'
+import type { Description } from '../../engine/description.js'
+import { identify } from '../../engine/key.js'
+import type { Machine } from '../../engine/machine.js'
+import type { Port } from '../../engine/port.js'
+import { type Change, startsAnyRule } from '../change.js'
+import { keyText } from '../outline.js'
+import type { ChangeReader } from './reader.js'
+
+/** How a list of `keys` has changed. */
+interface Relisting {
+  readonly starting: readonly unknown[]
+  /** As `keyText` spells them. */
+  readonly unlisted: ReadonlySet<string>
+}
+
+/**
+ * Has a loaded `partitionBy` follow its list of `keys`. A key that has joined it starts now. One that
+ * has left it is dropped if the rule reports on keys that send nothing, since that is what it was listed for.
+ */
+export function withListedKeys(
+  port: Port,
+  compiled: Machine,
+  rule: Description,
+  outside: number,
+): Machine {
+  const { present } = port
+  const machine = compiled as unknown as Partitions
+  const { inner } = machine
+  const { keys } = rule.numbers as { readonly keys: readonly unknown[] }
+  // A load may not emit, so what can is left to a deadline.
+  const later = new Deadlines<PartitionsState, () => void>(
+    { ...port, trace: undefined },
+    'deadline',
+    (_state, _at, task) => task(),
+  )
+  /** A run loads once, but each window around this has a table. */
+  let relisting: Relisting | undefined
+
+  function relist(change: Change): Relisting {
+    const layer = change.saved.layers.filter(({ name }) => name === rule.name).at(-1 - outside)
+    const unlisted = new Set(layer?.keys)
+    // A listed key that the rule had no use for is not held, but a new rule may have one.
+    const startsAll = startsAnyRule(change)
+    const starting = keys.filter((key) => !unlisted.delete(keyText(key)) || startsAll)
+    return { starting, unlisted: inner.reportsWhenEmpty ? unlisted : new Set() }
+  }
+
+  function start(state: PartitionsState, key: unknown): void {
+    if (state.records.has(identify(key))) return
+    machine.expect(state, key, present.now)
+    const partition = state.records.get(identify(key))
+    const { heard } = state
+    if (!partition || !heard) return
+    later.set(state, present.now, false, () => {
+      if (!partition.isHeld) return
+      for (const event of heard) inner.onEvent(partition.inner!, event, present.time)
+      port.onChange?.(partition)
+    })
+  }
+
+  function drop(state: PartitionsState, unlisted: ReadonlySet<string>): void {
+    const held = [...state.records.values()].filter(({ key }) => unlisted.has(keyText(key)))
+    for (const partition of held.sort((a, b) => a.order - b.order)) {
+      // It goes before every deadline that is overdue, so that the key raises no last alarm.
+      later.set(state, -Number.MAX_VALUE, false, () => {
+        if (partition.isHeld) machine.discard(partition, present.now, 'removed')
+      })
+    }
+  }
+
+  return {
+    ...compiled,
+    load(parent, form, reader: ChangeReader): PartitionsState {
+      const state = compiled.load(parent, form, reader) as PartitionsState
+      const { starting, unlisted } = (relisting ??= relist(reader.change))
+      if (unlisted.size > 0) drop(state, unlisted)
+      for (const key of starting) start(state, key)
+      return state
+    },
+  }
+}
