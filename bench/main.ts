@@ -1,5 +1,6 @@
 // Usage: npm run bench [-- SECTION…]
 import { cpus } from 'node:os'
+import { clocks } from './clocks.js'
 import { operators, scans } from './costs.js'
 import { delivery } from './delivery.js'
 import { files } from './files.js'
@@ -22,6 +23,7 @@ const sections = new Map(
     scans,
     rowPatterns,
     signals,
+    clocks,
     saving,
     delivery,
     files,

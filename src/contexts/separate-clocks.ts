@@ -121,12 +121,13 @@ export class SeparateClocks implements Clock {
   add(key: unknown): OwnClock {
     const root: ClockRoot = createRoot()
     const clock = new EventClock(this.#run, this.#wall, this.#options)
-    const own = { parent: this, key, id: identify(key), isHeld: true, clock, order: 0 }
-    root.clock = copy(new Scheduler() as Run, own as never) as OwnClock
-    root.clock.root = root
-    root.visit = (task) => this.visit(root.clock!, task)
-    this.records.set(own.id, root.clock)
-    return root.clock
+    const id = identify(key)
+    const own = { parent: this, key, id, isHeld: true, clock, order: 0 } as unknown as OwnClock
+    copy(Object.assign(new Scheduler(), { root, state: undefined }), own)
+    root.clock = own
+    root.visit = (task) => this.visit(own, task)
+    this.records.set(id, own)
+    return own
   }
 
   /** Lends the run a clock's timeline for a task that only looks at it. */

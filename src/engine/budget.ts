@@ -44,7 +44,7 @@ export class Budget {
   readonly #onOverflow: Handler<unknown> | undefined
   readonly #port: Reporter & Pick<Port, 'agenda'>
   /** Up to this many events are held with no further thought. */
-  readonly #unwatched: number
+  private readonly unwatched: number
   /** Every share that may be a flood, with its latest event. */
   readonly #large = new Map<Share, unknown>()
   #sweepAt = 0
@@ -55,12 +55,12 @@ export class Budget {
     this.#onOverflow = onOverflow
     this.#port = port
     this.hasHandler = !!(onOverflow ?? port.onSetAside)
-    this.#unwatched = this.hasHandler ? 0 : events
+    this.unwatched = this.hasHandler ? 0 : events
   }
 
   /** Counts one more held event. With no room it reports the event and returns false. */
   hold(unit: Unit, event: unknown): boolean {
-    if (this.events >= this.#unwatched && !this.admits('events', event, unit)) return false
+    if (this.events >= this.unwatched && !this.admits('events', event, unit)) return false
     this.events++
     unit.events++
     return true

@@ -43,7 +43,7 @@ function run(rule: Rule, text: string, options: object = {}, key = keyOf) {
   return {
     errors,
     told: errors.map(([e, { rule: name, key: whose }]) => `${name} ${String(whose)} ${e?.at}`),
-    found: matches.map((m) => `${m.key}@${m.time}`),
+    found: matches.map((m) => `${String(m.key)}@${m.time}`),
   }
 }
 
