@@ -11,8 +11,13 @@ import type { Scope } from './scope.js'
 /** At one instant of one stage, results come first, then deadlines, then other derived events. */
 const TURNS: { [Role in DeadlineRole]?: number } = { result: 0, derived: 2, 'relayed result': 2 }
 
+const MOST_SPARES = 1024
+
 /** A machine's way to set deadlines of one kind. Make it while compiling. */
 export class Deadlines<State extends Scope, Data = undefined> implements TimerOwner {
+  /** Records that are free to be used again, linked by `later`, and how many more may join them. */
+  private spare: Timer | undefined
+  private room = 0
   private readonly scheduler: Scheduler
   private readonly baseRank: number
   private readonly trace: Port['trace']
@@ -68,6 +73,28 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
     if (this.trace !== undefined)
       this.trace(timer.state, { kind: 'deadline-cancelled', at: timer.at })
     this.scheduler.unschedule(timer)
+  }
+
+  /**
+   * A record to fill in again, if one is free. Records that wait long are dear to collect as garbage.
+   * A machine that calls this must keep no reference to a deadline that is over.
+   */
+  reuse(): Timer | undefined {
+    const { spare } = this
+    if (spare === undefined) this.room = MOST_SPARES
+    else {
+      this.spare = spare.later
+      spare.later = undefined
+      this.room++
+    }
+    return spare
+  }
+
+  recycle(timer: Timer): void {
+    if (this.room === 0) return
+    this.room--
+    timer.later = this.spare
+    this.spare = timer
   }
 
   /** For the scheduler alone. */

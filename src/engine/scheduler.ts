@@ -31,6 +31,8 @@ export interface Timer<Data = unknown> extends Timed {
 export interface TimerOwner {
   readonly role: DeadlineRole
   meet(state: Scope, timer: Timer): void
+  /** The timer was met or cancelled, and has now left the queue. */
+  recycle?(timer: Timer): void
 }
 
 /** What a machine may know of time. */
@@ -92,7 +94,10 @@ export class Scheduler implements Present {
   next(): Timer | undefined {
     const { timers } = this
     let timer
-    while ((timer = timers.peek()) !== undefined && timer.state === undefined) timers.shift(timer)
+    while ((timer = timers.peek()) !== undefined && timer.state === undefined) {
+      timers.shift(timer)
+      timer.owner.recycle?.(timer)
+    }
     this.due = timer === undefined ? Infinity : timer.at
     return timer
   }

@@ -1,8 +1,8 @@
 /** Ordered by `at`, then `rank`, then `order`. */
 export interface Timed {
-  readonly at: number
-  readonly rank: number
-  readonly order: number
+  at: number
+  rank: number
+  order: number
   /** The queue's own link to the item after this one. */
   later: this | undefined
 }

@@ -13,8 +13,13 @@ import {
 } from './lists.js'
 import { nearest } from './nearest.js'
 
-/** Here `successor` is only a cache, and may have been removed. */
-interface Held extends Listed<Held> {}
+/** A cache of a record's successor. Records are used again, so it holds only while `order` is unchanged. */
+interface Bookmark {
+  readonly held: Held
+  readonly order: number
+}
+
+interface Held extends Listed<Bookmark> {}
 type State = Listing<Held>
 
 // What a partial match leads to: nothing ever, nothing yet, or a match.
@@ -72,10 +77,10 @@ const anyGaps: PlainMachine = (port, { consume }, pattern) => {
     if (next.previous!.seq <= seq) return undefined
     // The walk starts where it ended for this event or, failing that, for the one before.
     const earlier = held.previous!
-    if (held.successor?.previous) next = held.successor
-    else if (earlier.seq < seq && earlier.successor?.previous) next = earlier.successor
+    next = marked(held) ?? (earlier.seq < seq ? marked(earlier) : undefined) ?? next
     while (next.seq <= seq) next = next.next!
-    return (held.successor = next)
+    if (marked(held) !== next) held.successor = { held: next, order: next.order }
+    return next
   }
 
   /** Binds step `index` to events after `earlier` and up to `reach`, and then the steps after it. */
@@ -224,4 +229,10 @@ const anyGaps: PlainMachine = (port, { consume }, pattern) => {
   }
 
   return lists.machine({ onEvent })
+}
+
+function marked({ successor }: Held): Held | undefined {
+  return successor?.held.previous && successor.held.order === successor.order
+    ? successor.held
+    : undefined
 }

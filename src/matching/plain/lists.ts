@@ -18,9 +18,10 @@ import { type MatcherForm, type SlotForm, toForm } from '../saved-form.js'
 /** One event in one list. Its `data` is the event. */
 export interface Held<Successor = unknown> extends Timer {
   data: unknown
+  isTimed: boolean
   /** Counts the events of the instance, wanted or not, so that adjacency can be told. */
-  readonly seq: number
-  readonly time: number
+  seq: number
+  time: number
   /** The index of its list. */
   list: number
   /** The next step can come no later than this `seq`. 0 means no limit, since V8 stores Infinity as a heap number. */
@@ -109,24 +110,13 @@ export class Lists<Record extends Held> {
     order: number,
   ): Record {
     const { expiries } = this
-    const expires = list < this.expiring
-    const held = {
-      at: expires ? time + this.within : 0,
-      rank: this.rank,
-      order,
-      later: undefined,
-      owner: expiries,
-      state: expires ? state : undefined,
-      data: event,
-      seq,
-      time,
-      list,
-      nextBy: 0,
-      previous: undefined,
-      next: undefined,
-      copy: undefined,
-      successor: undefined,
-    } satisfies Held as Held as Record
+    const held = (expiries.reuse() ?? this.blank()) as Record
+    held.order = order
+    held.data = event
+    held.seq = seq
+    held.time = time
+    held.list = list
+    held.nextBy = 0
     const oldest = state.oldest[list]
     if (oldest === undefined) state.oldest[list] = held.previous = held
     else oldest.previous = (held.previous = oldest.previous!).next = held
@@ -135,8 +125,33 @@ export class Lists<Record extends Held> {
       other.copy = held
     }
     state.size++
-    if (expires) expiries.schedule(held)
+    if ((held.isTimed = list < this.expiring)) {
+      held.at = time + this.within
+      held.state = state
+      expiries.schedule(held)
+    }
     return held
+  }
+
+  private blank(): Held {
+    return {
+      at: 0,
+      rank: this.rank,
+      order: 0,
+      later: undefined,
+      owner: this.expiries,
+      state: undefined,
+      data: undefined,
+      isTimed: false,
+      seq: 0,
+      time: 0,
+      list: 0,
+      nextBy: 0,
+      previous: undefined,
+      next: undefined,
+      copy: undefined,
+      successor: undefined,
+    }
   }
 
   remove(state: State<Record>, held: Record): void {
@@ -150,7 +165,9 @@ export class Lists<Record extends Held> {
     held.previous = held.next = held.successor = held.data = undefined
     // An empty instance may be used again, and must then act as a new one would.
     if (--state.size === 0) state.sweepAt = FIRST_SWEEP
-    this.expiries.cancel(held)
+    // A record with a deadline is free only once that has left the queue.
+    if (held.isTimed === true) this.expiries.cancel(held)
+    else this.expiries.recycle(held)
     if (copy === undefined) this.budget.release(state.unit, 1)
     else leaveCopies(held, copy)
   }

@@ -24,8 +24,9 @@ export interface TriggersOptions {
 
 /** An open trigger is its own deadline, whose `data` is the event. Those of an instance form a list. */
 interface Trigger extends Timer {
-  readonly time: number
-  readonly start: number
+  data: unknown
+  time: number
+  start: number
   older: Trigger | undefined
   newer: Trigger | undefined
   /** Only in a lifecycle: it tells the trigger from others of the same time. */
@@ -87,6 +88,22 @@ export function triggers(
     out.emit(parent, withStage(match, ordinal ? `${since}#${ordinal}` : `${since}`, detail), match)
   }
 
+  function blank(): Trigger {
+    return {
+      at: 0,
+      rank: 0,
+      order: 0,
+      later: undefined,
+      owner: deadlines,
+      state: undefined,
+      data: undefined,
+      time: 0,
+      start: 0,
+      older: undefined,
+      newer: undefined,
+    }
+  }
+
   function open(
     state: State,
     event: unknown,
@@ -97,19 +114,16 @@ export function triggers(
     inclusive: boolean,
   ): Trigger {
     const older = state.newest
-    const trigger: Trigger = {
-      at,
-      rank: deadlines.rank(inclusive),
-      order,
-      later: undefined,
-      owner: deadlines,
-      state,
-      data: event,
-      time,
-      start,
-      older,
-      newer: undefined,
-    }
+    // A trigger whose life is told may be referred to after it is over.
+    const trigger = ((tellsLife === true ? undefined : deadlines.reuse()) ?? blank()) as Trigger
+    trigger.at = at
+    trigger.rank = deadlines.rank(inclusive)
+    trigger.order = order
+    trigger.state = state
+    trigger.data = event
+    trigger.time = time
+    trigger.start = start
+    trigger.older = older
     if (older !== undefined) older.newer = trigger
     state.newest = trigger
     deadlines.schedule(trigger)
@@ -137,6 +151,7 @@ export function triggers(
     if (newer === undefined) state.newest = older
     else newer.older = older
     trigger.older = trigger.newer = undefined
+    if (tellsLife === false) trigger.data = undefined
     deadlines.cancel(trigger)
     budget.release(state.unit)
   }
@@ -157,6 +172,14 @@ export function triggers(
     if (reason !== undefined) trace?.(state, { kind: 'unused', event, operand: 'missing', reason })
   }
 
+  function onEvent(state: State, event: unknown, time: number): void {
+    // An event that fits both answers the earlier triggers, but not itself.
+    const answers = fits(missing, event)
+    if (answers) answer(state, event)
+    if (fits(after, event)) add(state, event, time)
+    else if (!answers) trace?.(state, { kind: 'unfitted', event })
+  }
+
   function oldestFirst(state: State): Trigger[] {
     const all: Trigger[] = []
     for (let trigger = state.newest; trigger; trigger = trigger.older) all.push(trigger)
@@ -170,13 +193,7 @@ export function triggers(
     isReusable: true,
     types: trace ? undefined : typesOf([after, missing]),
     create,
-    onEvent(state, event, time): void {
-      // An event that fits both answers the earlier triggers, but not itself.
-      const answers = fits(missing, event)
-      if (answers) answer(state, event)
-      if (fits(after, event)) add(state, event, time)
-      else if (!answers) trace?.(state, { kind: 'unfitted', event })
-    },
+    onEvent,
     close(state, _, time, loss): void {
       for (const trigger of oldestFirst(state)) {
         trace?.(state, { kind: 'released', event: trigger.data, operand: 'after' })
