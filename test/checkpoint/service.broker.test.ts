@@ -155,7 +155,7 @@ describeWith('mosquitto', 'the service', (program) => {
     expect(new Set(posted.map(({ id }) => id)).size).toBe(expected.length)
     expect(new Set(posted.map((one) => one.id + line(one))).size).toBe(expected.length)
     expect(posted.length).toBeGreaterThan(taken.length)
-    expect(runs.map(({ log }) => log).join('')).not.toContain('Skipped')
+    expect(runs.flatMap(({ log }) => log.match(/^Skipped.*/gm) ?? [])).toEqual([])
   }, 240_000)
 
   it('keeps pending alarms and queued readings through a restart, and refuses a second service', async () => {
