@@ -50,7 +50,9 @@ function spooled(
   hold?: number,
 ) {
   const store = sqliteStore(new Database(path))
-  return resume(spool(source, store, { idOf })).pipe(overheating(store, options, hold))
+  return resume(spool(source, store, { idOf, keepIds: 10_000 })).pipe(
+    overheating(store, options, hold),
+  )
 }
 
 export async function delivery(): Promise<void> {
@@ -111,9 +113,9 @@ async function rates(folder: string): Promise<void> {
 
   const broker = await startMosquitto().catch((error: Error) => console.error(error.message))
   const clients: [string, IClientOptions][] = [
-    ['MQTT 3.1.1, 20 in flight', {}],
+    ['MQTT 3.1.1', {}],
     [
-      'MQTT 5, 1,000 in flight',
+      'MQTT 5, with a receiveMaximum of 1,000',
       { protocolVersion: 5, properties: { receiveMaximum: 1000, sessionExpiryInterval: 600 } },
     ],
   ]
@@ -172,7 +174,7 @@ function steadySize(path: string): void {
   }
   subscription.unsubscribe()
   printTable(
-    'A steady run, saved every 1,000 messages',
+    'A steady run, saved every 1,000 messages, that keeps 10,000 ids',
     ['Messages', 'Database', 'Write-ahead log'],
     rows,
   )

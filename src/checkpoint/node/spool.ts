@@ -12,7 +12,7 @@ import type { Connection } from './sqlite/connection.js'
 export interface SpoolOptions<E> {
   /** Names an event, so that one which is sent again is not stored again. It returns what a key may be. */
   readonly idOf?: (event: E) => unknown
-  /** How many of the latest ids are remembered. Default: 10,000. */
+  /** How many of the latest ids are remembered. Default: 65,535, the most that an MQTT broker can send again. */
   readonly keepIds?: number
 }
 
@@ -35,7 +35,7 @@ export function spool<E>(
   const connection = (store as { [CONNECTION]?: Connection } | undefined)?.[CONNECTION]
   if (!connection) refuse(`spool: the store is ${show(store)}. Pass sqliteStore(database).`)
   checkOptions(options, 'spool', 'idOf keepIds')
-  const { idOf, keepIds = 10_000 } = options
+  const { idOf, keepIds = 65_535 } = options
   if (keepIds === Infinity) refuse('spool: keepIds is Infinity. Write a whole number.')
   const plan: SpoolPlan = {
     source,

@@ -4,7 +4,7 @@ import {
   EMPTY,
   filter,
   NEVER,
-  type Observable,
+  Observable,
   of,
   range,
   Subject,
@@ -22,6 +22,7 @@ import {
 } from 'rxjs-cep'
 import { spool, sqliteStore } from 'rxjs-cep/node'
 import { afterEach, beforeEach, expect, it, vi } from 'vitest'
+import { offerAcknowledgement } from '../../../src/sources/acknowledgement.js'
 import { a, b, type Event, unanswered } from '../events.js'
 import { collect, memoryStore } from '../support.js'
 import { watch } from '../watch.js'
@@ -167,6 +168,22 @@ it('stores an event once while its id is among the latest, also through a restar
   store(1, '1', 1, ['a', 2])
   store(['a', 2], 1, 4, 1, 4)
   expect(storedIn(database)).toEqual([1, '1', ['a', 2], 4, 1])
+})
+
+it('knows an id for as long as a broker may send its message again', () => {
+  const store = sqliteStore(open())
+  // Events whose acknowledgement can wait share their transactions, which keeps this quick.
+  const source = new Observable<number>((subscriber) => {
+    const emit = (id: number) =>
+      offerAcknowledgement(
+        () => () => {},
+        () => subscriber.next(id),
+      )
+    for (let id = 0; id < 20_000; id++) emit(id)
+    emit(0)
+    subscriber.complete()
+  })
+  expect(collect(spool(source, store, { idOf: (id) => id })(undefined))).toHaveLength(20_000)
 })
 
 it('gives back what JSON would change', () => {
