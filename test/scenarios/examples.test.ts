@@ -13,8 +13,11 @@ it('a customer with no transaction over 10,000 in a working day, even with no ev
   ])
 })
 
-it('npm start lists the 90 swarms', () => {
-  const lines = runExample('earthquakes/main.ts')
-  expect(lines.filter((line) => line.includes('4 quakes in'))).toHaveLength(90)
-  expect(lines.at(-4)).toMatch(/^ {2}90 swarms/)
+it.each([
+  { args: [], listed: 3 },
+  { args: ['--all'], listed: 90 },
+])('npm start counts the 90 swarms, and lists $listed with $args', ({ args, listed }) => {
+  const lines = runExample('earthquakes/main.ts', ...args)
+  expect(lines.filter((line) => line.startsWith('90 swarms'))).toHaveLength(1)
+  expect(lines.filter((line) => line.includes('4 quakes in'))).toHaveLength(listed)
 })
