@@ -1,4 +1,4 @@
-// Every pattern and context, for the cut-anywhere property and the stored fixture.
+// Every pattern and context, for the cut-anywhere property and the stored fixtures.
 import type { OperatorFunction } from 'rxjs'
 import * as cep from 'rxjs-cep'
 
@@ -223,6 +223,11 @@ export const clocks = {
   'in order': cep.eventTime<Event>((e) => e.at, { onLate() {} }),
   reordered: cep.eventTime<Event>((e) => e.at, { lateness: 3, atEnd: 'expire', onLate() {} }),
   screened: cep.eventTime<Event>((e) => e.at, { maxJump: 4, onLate() {}, onInvalid() {} }),
+}
+
+export const storedClocks = {
+  ...clocks,
+  separate: cep.eventTime<Event>((e) => e.at, { clockBy: (e) => e.key, lateness: 3, onLate() {} }),
 }
 
 /** Steps in time, some of them back, become events. */
