@@ -4,7 +4,7 @@ import { printTable, speed } from '../table.js'
 import { type Fleet, PARTITIONS, startFleet, type Worker } from './fleet.js'
 import { type Costs, sizing } from './sizing.js'
 
-const STREAM = { sensors: 10_000, events: 500_000 }
+const STREAM = { sensors: 10_000, events: 300_000 }
 const KEYS = 100_000
 const DEFAULT_SAVE_MS = 5000
 /** Longer than any run, so that the only checkpoint is the one at the stop. */
@@ -41,6 +41,8 @@ async function measureStream(): Promise<
 > {
   const fleet = await startFleet(STREAM.sensors, STREAM.events)
   try {
+    const unsaved = await readAll(fleet, 1, RARE_SAVE_MS)
+    await unsaved.workers[0]!.ask('stop')
     const one = await readAll(fleet, 1, DEFAULT_SAVE_MS)
     await one.workers[0]!.ask('stop')
     const two = await readAll(fleet, 2, DEFAULT_SAVE_MS)
@@ -52,7 +54,7 @@ async function measureStream(): Promise<
     await leaver.ask('start')
     await fleet.caughtUp([survivor, leaver])
     const handover = await seconds(() => leaver.ask('stop').then(() => fleet.caughtUp([survivor])))
-    const eventMicros = one.cpuMicros / STREAM.events
+    const eventMicros = unsaved.cpuMicros / STREAM.events
     return {
       one: one.rate,
       two: two.rate,
@@ -101,11 +103,11 @@ printTable(
     ['Events a second, two workers', speed(costs.two)],
     ['Takeover after SIGKILL, with a lease of 10 s', `${costs.takeover.toFixed(1)} s`],
     ['Handover after a clean stop', `${costs.handover.toFixed(1)} s`],
-    ['Worker CPU per event', `${costs.eventMicros.toFixed(1)} µs`],
+    ['Worker CPU per event, without checkpoints', `${costs.eventMicros.toFixed(1)} µs`],
     ['Stream storage per event', `${costs.eventBytes.toFixed(0)} B`],
     ['Heap per key', `${costs.keyHeapBytes.toFixed(0)} B`],
     ['Checkpoint size per key', `${costs.keySavedBytes.toFixed(0)} B`],
-    ['Worker CPU per key, for one checkpoint', `${costs.keySaveMicros.toFixed(1)} µs`],
+    ['Worker CPU per changed key, for one save', `${costs.keySaveMicros.toFixed(1)} µs`],
   ],
 )
 printTable('Sizing for 10 million sensors', ['Need', 'Calculation', 'Result'], sizing(costs))

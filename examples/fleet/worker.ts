@@ -5,7 +5,9 @@ import { NAME, Reading, rule } from './rule.js'
 
 function log(report: WorkerReport): void {
   if (report.kind === 'saved') return
-  const detail = report.kind === 'retrying' ? `: ${String(report.error)}` : ''
+  let detail = ''
+  if (report.kind === 'retrying') detail = `: ${String(report.error)}`
+  if (report.kind === 'changed') detail = `:\n${report.text}`
   console.error(
     `worker ${process.pid}: ${report.kind} partition ${report.partition ?? '-'}${detail}`,
   )

@@ -1,5 +1,5 @@
 export { createStreams, type StreamsOptions } from './create-streams.js'
-export type { DeadLetter } from './processor.js'
+export type { DeadLetter } from './letters.js'
 export type { Lag, WorkerReport } from './reports.js'
 export { type NatsWorker, startWorker, type WorkerOptions } from './start-worker.js'
 export { eventSubject, subjectMapping } from './subjects.js'

@@ -1,12 +1,15 @@
-import type { JsMsg } from '@nats-io/jetstream'
-import { headers, millis } from '@nats-io/nats-core'
+import { headers } from '@nats-io/nats-core'
 import { CepError } from '../engine/errors.js'
-import { Claim, Superseded } from './claim.js'
+import { Claim } from './claim.js'
 import { type Deployment, largestBody } from './deployment.js'
+import { Superseded } from './entry.js'
+import type { Admission } from './generations.js'
+import type { Intake } from './intake.js'
 import type { Lease } from './lease.js'
 import { Outbox } from './outbox.js'
 import { pause } from './pause.js'
-import { type Job, Processor } from './processor.js'
+import { Fault, type Job, Processor } from './processor.js'
+import type { Delivery } from './pull.js'
 import { Reader } from './reader.js'
 import type { Lag, WorkerReport } from './reports.js'
 import type { InTurn } from './turns.js'
@@ -19,7 +22,8 @@ export interface Shift {
   readonly deployment: Deployment
   readonly lease: Lease
   readonly job: Job
-  readonly batch: number
+  readonly admission: Admission
+  readonly intake: Intake
   readonly saveEvery: number
   readonly inTurn: InTurn
   /** Aborts when the worker stops, after which nothing is tried twice. */
@@ -27,10 +31,22 @@ export interface Shift {
   report(report: WorkerReport): void
 }
 
-/** One worker's time with one partition. Whatever the server does wrong, it starts again from the checkpoint. */
+/** What runs a partition from one checkpoint on. */
+interface Work {
+  readonly claim: Claim
+  readonly outbox: Outbox
+  readonly processor: Processor
+  readonly reader: Reader
+  /** Waits until this worker is sure that it has the partition, or throws. */
+  readonly guard: () => Promise<void>
+}
+
+/** One worker's time with one partition. Whatever the server or the rule does wrong, it starts again from the checkpoint. */
 export class Partition {
   readonly #leaving = new AbortController()
-  #work: { processor: Processor; reader: Reader } | undefined
+  /** The messages to pass over, until a checkpoint covers them. */
+  readonly #faults = new Map<number, Fault>()
+  #work: Work | undefined
 
   constructor(
     private readonly shift: Shift,
@@ -62,10 +78,10 @@ export class Partition {
     do {
       try {
         const { term } = lease
-        const claim = await Claim.find(deployment, lease, partition)
-        if (!claim) throw new Superseded()
-        if (this.isLeaving) return await claim.assign(null)
-        await claim.assign(lease.worker)
+        const claim = await Claim.find(deployment, partition)
+        if ((await claim.standingFor(lease)) !== 'free') throw new Superseded()
+        if (this.isLeaving) return await claim.update({ holder: null })
+        await claim.update({ holder: lease.worker })
         had = true
         return await this.#serve(claim, term)
       } catch (error) {
@@ -73,6 +89,10 @@ export class Partition {
         if (error instanceof Superseded) {
           if (had) shift.report({ kind: 'lost', partition })
           return
+        }
+        if (error instanceof Fault) {
+          this.#faults.set(error.sequence, error)
+          continue
         }
         shift.report({ kind: 'retrying', partition, error })
         await pause(RETRY_MS, stopping)
@@ -82,59 +102,106 @@ export class Partition {
 
   async #serve(claim: Claim, term: number): Promise<void> {
     const { shift, partition } = this
-    const { deployment, lease, job, batch, saveEvery, inTurn, stopping } = shift
-    const { signal } = this.#leaving
-    // Without this a worker that slept through the duplicate window would publish repeats.
-    const guard = async (): Promise<void> => {
-      while (!lease.holds && !stopping.aborted) await pause(50, stopping)
-      if (lease.holds && lease.term === term) return
-      const checked = lease.term
-      await claim.confirm()
-      term = checked
-    }
+    const { deployment, lease, job, admission, intake, inTurn } = shift
+    const guard = this.#guardOf(claim, term)
     const outbox = new Outbox(deployment.client, guard)
     const processor = new Processor(job, {
       partition,
       partitions: deployment.partitions,
       largestBody: largestBody(deployment),
+      admission,
       post: (letter) => outbox.post(letter),
     })
-    const take = ({ info, data, headers }: JsMsg): void => {
-      const isTick = data.length === 0 && headers?.has(TICK_HEADER)
-      processor.handle(info.streamSequence, millis(info.timestampNanos), isTick ? undefined : data)
-    }
+    let reader: Reader | undefined
     try {
-      const stored = await claim.load()
-      if (stored !== undefined) await inTurn(() => processor.restore(stored))
-      let saved = processor.sequence
-      await this.#checkStream(saved)
-      const reader = new Reader(deployment, partition, saved)
-      this.#work = { processor, reader }
-      shift.report({ kind: 'acquired', partition, sequence: saved })
-
-      // Partitions taken together would otherwise all pause to save together.
-      let saveAt = Date.now() + saveEvery * (1 - Math.random() / 2)
-      for (let isLast = false; !isLast;) {
-        await guard()
-        const count = await reader.pull(batch, signal, take)
-        await outbox.drain()
-        isLast = signal.aborted
-        if (processor.sequence > saved && (isLast || Date.now() >= saveAt)) {
-          const began = Date.now()
-          const bytes = await claim.save(await inTurn(() => processor.save()))
-          saved = processor.sequence
-          saveAt = Date.now() + saveEvery
-          shift.report({ kind: 'saved', partition, sequence: saved, bytes, ms: Date.now() - began })
-        }
-        if (!isLast && count < batch && processor.wakeAt() <= Date.now()) await this.#tick()
-      }
-      await claim.assign(null)
-      shift.report({ kind: 'released', partition, sequence: saved })
+      const { savedBy, readTo } = claim.entry
+      const texts = await claim.load()
+      const change = await inTurn(() => processor.restore(texts.splice(0), savedBy))
+      reader = new Reader(
+        {
+          deployment,
+          intake,
+          partition,
+          take: (delivery) => this.#take(processor, delivery),
+          onGap: (span) => shift.report({ kind: 'gap', partition, ...span }),
+        },
+        processor.sequence,
+        readTo,
+      )
+      await reader.start()
+      const work = { claim, outbox, processor, reader, guard }
+      // From here on no older worker may replay the partition, which would give other matches or ids.
+      const isNew = savedBy !== lease.generation
+      if (isNew) await claim.update({ generation: lease.generation })
+      processor.settle()
+      if (isNew) await this.#save(work)
+      this.#work = work
+      shift.report({ kind: 'acquired', partition, sequence: processor.sequence })
+      if (change) shift.report({ kind: 'changed', partition, ...change })
+      await this.#read(work)
+      await claim.update({ holder: null, readTo: reader.coverage.readTo })
+      shift.report({ kind: 'released', partition, sequence: processor.sequence })
     } finally {
-      this.#work?.reader.close()
       this.#work = undefined
+      reader?.close()
       outbox.discard()
       processor.close()
+    }
+  }
+
+  /** Reads until the partition is to leave, and has then saved all that it read. */
+  async #read(work: Work): Promise<void> {
+    const { shift, partition } = this
+    const { outbox, processor, reader, guard } = work
+    const { signal } = this.#leaving
+    let saved = processor.sequence
+    // Partitions taken together would otherwise all pause to save together.
+    let saveAt = Date.now() + shift.saveEvery * (1 - Math.random() / 2)
+    for (let isLast = false; !isLast;) {
+      await guard()
+      const isFull = await reader.pull(signal)
+      await outbox.drain()
+      isLast = signal.aborted
+      const { sequence } = processor
+      if (sequence > saved && (isLast || Date.now() >= saveAt || this.#faults.has(sequence))) {
+        const began = Date.now()
+        const bytes = await this.#save(work)
+        saved = sequence
+        saveAt = Date.now() + shift.saveEvery
+        shift.report({ kind: 'saved', partition, sequence, bytes, ms: Date.now() - began })
+      }
+      if (!isLast && !isFull && processor.wakeAt() <= Date.now()) await this.#tick()
+    }
+  }
+
+  /** The pull ends at a message that is passed over, and is saved, so that the next fault replays less. */
+  #take(processor: Processor, { sequence, storedAt, message }: Delivery): boolean {
+    const fault = this.#faults.get(sequence)
+    const { data } = message
+    const isTick = data.length === 0 && message.headers?.has(TICK_HEADER)
+    if (fault) processor.skip(fault, storedAt)
+    else processor.handle(sequence, storedAt, isTick ? undefined : data)
+    return !fault
+  }
+
+  async #save({ claim, outbox, processor, reader }: Work): Promise<number> {
+    const part = await this.shift.inTurn(() => processor.save())
+    await outbox.drain()
+    const { readTo } = reader.coverage
+    const bytes = await claim.save(part, { savedBy: this.shift.lease.generation, readTo })
+    for (const at of this.#faults.keys()) if (at <= processor.sequence) this.#faults.delete(at)
+    return bytes
+  }
+
+  /** Without this a worker that slept through the duplicate window would publish repeats. */
+  #guardOf(claim: Claim, term: number): Work['guard'] {
+    const { lease, stopping } = this.shift
+    return async () => {
+      while (!lease.holds && !stopping.aborted) await pause(50, stopping)
+      if (lease.holds && lease.term === term) return
+      const checked = lease.term
+      await claim.confirm()
+      term = checked
     }
   }
 
@@ -144,24 +211,5 @@ export class Partition {
     const marks = headers()
     marks.set(TICK_HEADER, '1')
     await client.publish(names.subject('partition', this.partition), undefined, { headers: marks })
-  }
-
-  async #checkStream(saved: number): Promise<void> {
-    if (saved === 0) return
-    const { manager, names } = this.shift.deployment
-    const { state, cluster } = await manager.streams.info(names.events)
-    const { first_seq, last_seq } = state
-    if (last_seq < saved) {
-      // During an election, the answer may come from a replica that is behind.
-      if (cluster && !cluster.leader) throw new Error(`${names.events} has no leader.`)
-      throw new CepError(
-        'storage',
-        `${names.events} ends at ${last_seq}, before the checkpoint at ${saved}. If the stream was made anew, delete the bucket ${names.partitions} too.`,
-      )
-    }
-    const { partition } = this
-    if (first_seq > saved + 1) {
-      this.shift.report({ kind: 'gap', partition, from: saved + 1, to: first_seq - 1 })
-    }
   }
 }

@@ -1,33 +1,30 @@
-import { fromText } from '../checkpoint/format.js'
+import type { ChangeReport } from '../checkpoint/change/report.js'
+import { type Header, savedLines } from '../checkpoint/format-1/signature.js'
 import { LogDriver } from '../checkpoint/log-driver.js'
+import { seedsOf } from '../checkpoint/match-ids.js'
 import type { Signature } from '../checkpoint/outline.js'
+import type { EventClockOptions } from '../contexts/event-clock.js'
 import { totalOf } from '../engine/budget.js'
-import type { Description } from '../engine/description.js'
-import { CepError, reject, show } from '../engine/errors.js'
-import type { Stamp } from '../engine/match.js'
+import { type Description, layerWith } from '../engine/description.js'
+import { CepError, show } from '../engine/errors.js'
 import type { Codec } from '../sources/codec.js'
 import { MessageDecoder } from '../sources/message.js'
+import { LAYOUT_1 } from './entry.js'
+import type { Admission } from './generations.js'
+import { type DeadLetter, Letters } from './letters.js'
 import type { Letter } from './outbox.js'
+import { type Part, Parts } from './parts.js'
 import { type Names, partitionOf, tokenOf } from './subjects.js'
 
 /** Far short of the depth at which an event could be neither saved nor published. */
 const DEEPEST = 100
 
-/** What is published on `NAME.dead.REASON`, as JSON. */
-export interface DeadLetter {
-  readonly reason: 'invalid' | 'late' | 'overflow' | 'unpublishable'
-  readonly message: string
-  readonly partition: number
-  /** The message of the event stream that was being handled. */
-  readonly sequence: number
-  /** The event, or `{ text }` if it could not be decoded. Left out if it is too large or not JSON. */
-  readonly event?: unknown
-}
-
 /** A rule, as every partition runs it. */
 export interface Job {
   readonly rule: Description
   readonly signature: Signature
+  /** Whether a rule with another shape starts afresh. */
+  readonly resets: boolean
   readonly keyOf: (event: unknown) => unknown
   readonly codec: Codec<unknown>
   readonly names: Names
@@ -37,7 +34,20 @@ export interface Setting {
   readonly partition: number
   readonly partitions: number
   readonly largestBody: number
-  post(letter: Letter): void
+  readonly admission: Admission
+  post(this: void, letter: Letter): void
+}
+
+/** The rule threw outside any one key, so the whole partition's state may be torn. */
+export class Fault extends Error {
+  constructor(
+    readonly sequence: number,
+    readonly reason: DeadLetter['reason'],
+    message: string,
+    readonly event: unknown,
+  ) {
+    super(message)
+  }
 }
 
 /**
@@ -48,22 +58,30 @@ export class Processor {
   readonly #log: LogDriver
   readonly #place: string
   readonly #decoder: MessageDecoder<unknown, object>
-  readonly #utf8 = new TextEncoder()
-  #buried = 0
+  readonly #letters: Letters
+  readonly #parts = new Parts()
+  readonly #clock: EventClockOptions | undefined
+  #change: ChangeReport | undefined
 
   constructor(
     private readonly job: Job,
     private readonly setting: Setting,
   ) {
-    const { rule, signature, codec } = job
-    this.#place = `partition ${setting.partition} of ${job.names.partitions}`
+    const { rule, signature, resets, codec, names } = job
+    const letters = (this.#letters = new Letters(names, setting.partition, setting.largestBody))
+    const onSetAside = (event: unknown, error: CepError): void =>
+      letters.bury(error.code as DeadLetter['reason'], error.message, event)
+    this.#place = `partition ${setting.partition} of ${names.partitions}`
+    this.#clock = layerWith(rule, 'clock')?.numbers as EventClockOptions | undefined
     this.#log = new LogDriver(rule, signature, {
       place: this.#place,
-      emit: (output, stamp, id) => this.#emit(output, stamp, id),
-      onSetAside: this.#onRejected,
-      onUnsavable: (error) => this.#bury('invalid', error.message, undefined),
+      resets,
+      emit: (output, stamp, id) => letters.addMatch(output, stamp, id),
+      onSetAside,
+      onReport: (report) => (this.#change = report),
+      onUnsavable: (error) => letters.bury('invalid', error.message, undefined),
     })
-    const options = { maxLength: Infinity, onInvalid: this.#onRejected }
+    const options = { maxLength: Infinity, onInvalid: onSetAside }
     this.#decoder = new MessageDecoder('startWorker', codec, options, () => 'The message')
   }
 
@@ -85,49 +103,97 @@ export class Processor {
     return this.#log.wakeAt()
   }
 
-  /** Handles the next message; one without `data` is a tick. */
+  /** Loads the parts of a checkpoint, if there are any. Returns what became of each rule, if they are another's. */
+  restore(texts: readonly string[], savedBy: number | null): ChangeReport | undefined {
+    const { rule, signature } = this.job
+    const { generation, wasUnknown } = this.setting.admission
+    const stored = texts.length > 0 ? this.#parts.join(texts, this.#place) : undefined
+    // This rule was let in when no checkpoint could refuse it, so it reads the events as it would have then.
+    const isUnfit =
+      wasUnknown &&
+      stored?.format === 1 &&
+      typeof savedLines(JSON.parse(stored.head) as Header, rule, signature) === 'string'
+    if (isUnfit) return undefined
+    if (stored) this.#log.load(stored)
+    else if (savedBy === LAYOUT_1) this.#continueIds()
+    return savedBy === generation ? undefined : this.#change
+  }
+
+  /** Posts what a changed rule has ended or made due. Call it after `restore`. */
+  settle(): void {
+    const { partition, admission, post } = this.setting
+    const { sequence } = this
+    this.#letters.begin(sequence, `${sequence}.${partition}.rule${admission.generation}`)
+    this.#log.settle()
+    this.#letters.flush(post)
+  }
+
+  /** Handles the next message; one without `data` is a tick. After a `Fault`, the processor is of no more use. */
   handle(sequence: number, storedAt: number, data: Uint8Array | undefined): void {
-    this.#buried = 0
+    let decoded
+    this.#letters.begin(sequence)
     try {
       this.#log.moveTo(sequence, storedAt)
-      if (data) this.#receive(data)
-      else this.#log.tick()
+      decoded = data && this.#decoder.decode(data, {})
+      if (!data) this.#log.tick()
+      else if (decoded) this.#receive(decoded.value, data.length)
     } catch (cause) {
-      const message = `The rule failed at message ${sequence} of ${this.job.names.events}, in partition ${this.setting.partition}: ${String(cause)}`
-      throw new CepError(cause instanceof CepError ? cause.code : 'invalid', message, undefined, {
-        cause,
-      })
+      const reason = cause instanceof CepError && cause.code === 'overflow' ? cause.code : 'invalid'
+      throw new Fault(sequence, reason, failure(cause), decoded?.value)
     }
+    this.#letters.flush(this.setting.post)
   }
 
-  save(): string {
-    return this.#log.checkpointer.toText(this.#log.position)([])
+  /** Passes over a message at which an earlier processor failed. */
+  skip({ sequence, reason, message, event }: Fault, storedAt: number): void {
+    this.#letters.begin(sequence)
+    this.#log.moveTo(sequence, storedAt)
+    this.#letters.bury(reason, message, event)
+    this.#letters.flush(this.setting.post)
   }
 
-  restore(text: string): void {
-    this.#log.load(fromText(text, this.#place))
+  /** The next part of the checkpoint. It may post dead letters, for keys that can't be saved. */
+  save(): Part {
+    const part = this.#parts.next(this.#log.checkpointer, this.#log.position, this.keys)
+    this.#letters.flush(this.setting.post)
+    return part
   }
 
   close(): void {
     this.#log.close()
   }
 
-  #receive(data: Uint8Array): void {
-    const decoded = this.#decoder.decode(data, {})
-    if (!decoded) return
-    const event = decoded.value
-    const problem =
-      data.length > DEEPEST && isDeeper(event, DEEPEST)
-        ? `The event is nested more than ${DEEPEST} deep.`
-        : this.#misrouting(event)
-    if (problem) return reject(this.#onRejected, 'invalid', problem, event)
-    this.#log.receive(event)
+  /** A worker of layout 1 may have published matches that no checkpoint covers, so a replay must give its ids. */
+  #continueIds(): void {
+    const { ids, run } = this.#log.running
+    const { fingerprint } = this.setting.admission
+    const { inherited } = ids.save(run)
+    for (const seed of seedsOf(this.job.signature).values()) inherited.set(seed, fingerprint)
+  }
+
+  #receive(event: unknown, size: number): void {
+    const problem = this.#problemWith(event, size)
+    if (problem) this.#letters.bury('invalid', problem, event)
+    else this.#log.receive(event)
+  }
+
+  #problemWith(event: unknown, size: number): string | undefined {
+    if (size > DEEPEST && isDeeper(event, DEEPEST)) {
+      return `The event is nested more than ${DEEPEST} deep.`
+    }
+    try {
+      // These run outside any key. Trying them first spares the partition a restore when one throws.
+      this.#clock?.timeOf(event)
+      this.#clock?.clockBy?.(event)
+      return this.#misrouting(this.job.keyOf(event))
+    } catch (cause) {
+      return failure(cause)
+    }
   }
 
   /** A key whose events were spread over partitions would give wrong matches, with no other sign. */
-  #misrouting(event: unknown): string | undefined {
+  #misrouting(key: unknown): string | undefined {
     const { partition, partitions } = this.setting
-    const key = this.job.keyOf(event)
     const token = tokenOf(key)
     if (token === undefined) {
       return `The key is ${show(key)}. It must be a primitive, a Date or an array of those.`
@@ -136,41 +202,10 @@ export class Processor {
     if (home === partition) return undefined
     return `The key ${show(key)} belongs to partition ${home}, not ${partition}. Publish on eventSubject(name, key), and give the servers' mapping ${partitions} partitions.`
   }
+}
 
-  #emit(output: unknown, stamp: Stamp, id: string): void {
-    const body = this.#encode(output)
-    const subject = this.job.names.subject('matches', tokenOf(stamp.key)!)
-    if (typeof body !== 'string') return this.setting.post({ subject, id, body })
-    const message = `The match ${id} of key ${show(stamp.key)} ${body}. Use derive to publish less.`
-    this.#bury('unpublishable', message, undefined)
-  }
-
-  readonly #onRejected = (event: unknown, { code, message }: CepError): void =>
-    this.#bury(code as DeadLetter['reason'], message, event)
-
-  #bury(reason: DeadLetter['reason'], message: string, event: unknown): void {
-    const { partition } = this.setting
-    const { sequence } = this
-    const letter: DeadLetter = { reason, message: message.slice(0, 2000), partition, sequence }
-    const whole = this.#encode({ ...letter, event })
-    this.setting.post({
-      subject: this.job.names.subject('dead', reason),
-      id: `${sequence}.${this.#buried++}`,
-      body: typeof whole === 'string' ? this.#utf8.encode(JSON.stringify(letter)) : whole,
-    })
-  }
-
-  /** A body, or why there is none. */
-  #encode(value: unknown): Uint8Array | string {
-    try {
-      const body = this.#utf8.encode(JSON.stringify(value))
-      return body.length <= this.setting.largestBody
-        ? body
-        : `has ${body.length} bytes, more than the server's max_payload allows`
-    } catch (error) {
-      return `can't be written as JSON (${String(error)})`
-    }
-  }
+function failure(cause: unknown): string {
+  return `The rule failed: ${cause instanceof Error ? cause.message : show(cause)}`
 }
 
 function isDeeper(value: unknown, depth: number): boolean {

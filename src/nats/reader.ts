@@ -1,11 +1,19 @@
-import { AckPolicy, type Consumer, DeliverPolicy, type JsMsg } from '@nats-io/jetstream'
+import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream'
 import { nanos } from '@nats-io/nats-core'
+import { CepError } from '../engine/errors.js'
+import { Coverage, type Span } from './coverage.js'
 import type { Deployment } from './deployment.js'
+import type { Intake } from './intake.js'
+import { type Delivery, pull } from './pull.js'
 
-/** The shortest wait that the client allows a pull. */
-const PULL_MS = 1000
-/** A pull whose server went away may never end by itself. */
-const PATIENCE_MS = 5000
+export interface ReaderHost {
+  readonly deployment: Deployment
+  readonly intake: Intake
+  readonly partition: number
+  /** Returns false to end the pull. */
+  take(delivery: Delivery): boolean
+  onGap(span: Span): void
+}
 
 /**
  * Reads one partition in order, a bounded batch at a time. The checkpoint holds the position, so
@@ -14,64 +22,82 @@ const PATIENCE_MS = 5000
 export class Reader {
   /** Messages that the server has yet to deliver. */
   pending = 0
-  #consumer: Consumer | undefined
+  readonly coverage: Coverage
+  #consumer: string | undefined
   #delivered = 0
 
   constructor(
-    private readonly deployment: Deployment,
-    private readonly partition: number,
+    private readonly host: ReaderHost,
     private position: number,
-  ) {}
+    readTo: number,
+  ) {
+    this.coverage = new Coverage(Math.max(position, readTo))
+    host.intake.readers++
+  }
 
-  /** Hands over up to `batch` messages as they come, and returns how many. */
-  async pull(batch: number, signal: AbortSignal, take: (message: JsMsg) => void): Promise<number> {
+  /** Checks that the stream still goes on from the position. */
+  async start(): Promise<void> {
+    const { names } = this.host.deployment
+    const last = await this.#check(false)
+    if (last >= this.position) return
+    const message = `${names.events} ends at ${last}, before the checkpoint at ${this.position}. If the stream was made anew, delete the bucket ${names.partitions} too.`
+    throw new CepError('storage', message)
+  }
+
+  /** Hands over the messages of one pull as they come. Returns whether it was full, so that more may wait. */
+  async pull(signal: AbortSignal): Promise<boolean> {
+    const { deployment, intake } = this.host
     const consumer = (this.#consumer ??= await this.#open())
-    if (signal.aborted) return 0
-    const messages = await consumer.fetch({ max_messages: batch, expires: PULL_MS })
-    const stop = (): void => messages.stop()
-    const watchdog = setTimeout(stop, PULL_MS + PATIENCE_MS)
-    signal.addEventListener('abort', stop)
     const before = this.#delivered
-    try {
-      for await (const message of messages) {
-        const { deliverySequence, streamSequence, pending } = message.info
-        if (deliverySequence !== this.#delivered + 1) break
-        this.#delivered++
-        this.pending = pending
-        if (streamSequence <= this.position) continue
-        this.position = streamSequence
-        take(message)
-      }
-    } catch (error) {
-      if (!isUnanswered(error)) throw error
-      // The position is still good, so this need not cost a restore and a replay.
-      this.close()
-      return this.#delivered - before
-    } finally {
-      clearTimeout(watchdog)
-      signal.removeEventListener('abort', stop)
-      stop()
-    }
-    const count = this.#delivered - before
-    if (count < batch && !signal.aborted) {
+    // The server may go on sending for a pull that was cut short.
+    let isCut = false
+    const take = (delivery: Delivery): boolean => !(isCut = !this.#take(delivery))
+    const ask = (batch: number, bytes: number): Promise<boolean> =>
+      pull(deployment, { consumer, batch, bytes, signal, take })
+    let isFull = await ask(intake.batch, intake.bytes)
+    if (isFull && this.#delivered === before) isFull = await intake.inTurn(() => ask(1, 0))
+    let isDrained = false
+    if (!isFull && !signal.aborted) {
       // A message lost at the end of a pull has no successor to give it away.
-      const info = await consumer.info()
+      const info = await deployment.manager.consumers.info(deployment.names.events, consumer)
       this.pending = info.num_pending
-      if (info.delivered.consumer_seq !== this.#delivered) this.close()
+      if (isCut || info.delivered.consumer_seq !== this.#delivered) this.#discard()
+      else isDrained = info.num_pending === 0
     }
-    return count
+    await this.#check(isDrained)
+    return isFull
   }
 
   close(): void {
-    // If this fails, the server removes the consumer once it has been unused for a minute.
-    this.#consumer?.delete().catch(() => {})
-    this.#consumer = undefined
+    this.#discard()
+    this.host.intake.readers--
   }
 
-  async #open(): Promise<Consumer> {
-    const { client, manager, names } = this.deployment
+  #take(delivery: Delivery): boolean {
+    const { count, sequence, pending } = delivery
+    if (count !== this.#delivered + 1) return false
+    this.#delivered++
+    this.pending = pending
+    if (sequence <= this.position) return true
+    this.coverage.read((this.position = sequence))
+    return this.host.take(delivery)
+  }
+
+  /** Reports a gap if there is one, and returns the stream's last message. */
+  async #check(wasDrained: boolean): Promise<number> {
+    const { manager, names } = this.host.deployment
+    const { state, cluster } = await manager.streams.info(names.events)
+    // During an election, the answer may come from a replica that is behind.
+    if (cluster && !cluster.leader) throw new Error(`${names.events} has no leader.`)
+    const gap = this.coverage.check(state.first_seq, state.last_seq, wasDrained)
+    if (gap) this.host.onGap(gap)
+    return state.last_seq
+  }
+
+  async #open(): Promise<string> {
+    const { manager, names } = this.host.deployment
     const info = await manager.consumers.add(names.events, {
-      filter_subject: names.subject('partition', this.partition),
+      filter_subject: names.subject('partition', this.host.partition),
       deliver_policy: DeliverPolicy.StartSequence,
       opt_start_seq: this.position + 1,
       ack_policy: AckPolicy.None,
@@ -81,11 +107,13 @@ export class Reader {
     })
     this.#delivered = 0
     this.pending = info.num_pending
-    return client.consumers.getConsumerFromInfo(info)
+    return info.name
   }
-}
 
-/** The client gives up on a pull after a second of silence, which even a healthy server can cause. */
-function isUnanswered(error: unknown): boolean {
-  return error instanceof Error && error.message === 'heartbeats missed'
+  #discard(): void {
+    const { manager, names } = this.host.deployment
+    // If this fails, the server removes the consumer once it has been unused for a minute.
+    if (this.#consumer) manager.consumers.delete(names.events, this.#consumer).catch(() => {})
+    this.#consumer = undefined
+  }
 }

@@ -1,3 +1,5 @@
+import type { ChangeReport } from '../checkpoint/change/report.js'
+
 /** What a worker tells its operator. None of it needs an answer. */
 export type WorkerReport =
   /** `sequence` is the message of the event stream that the partition's checkpoint has reached. */
@@ -18,12 +20,17 @@ export type WorkerReport =
   | { readonly kind: 'lost'; readonly partition: number }
   /** The stream no longer has the messages `from` to `to`. Any that were this partition's went unread. */
   | { readonly kind: 'gap'; readonly partition: number; readonly from: number; readonly to: number }
+  /** The partition's state was handed to this worker's rule from another. */
+  | ({ readonly kind: 'changed'; readonly partition: number } & ChangeReport)
+  /** A later rule has replaced this worker's. With `partition`, no worker is left that may run that one. */
+  | { readonly kind: 'outdated'; readonly partition?: number }
   /** The server failed or did not answer, and the worker will try again. */
   | { readonly kind: 'retrying'; readonly partition?: number; readonly error: unknown }
 
 /** What a worker with no `onReport` does, so that trouble is never silent. */
 export function warn(report: WorkerReport): void {
-  if (report.kind === 'gap' || report.kind === 'retrying') console.warn('rxjs-cep worker:', report)
+  if (['gap', 'outdated', 'retrying'].includes(report.kind))
+    console.warn('rxjs-cep worker:', report)
 }
 
 /** How far one partition is behind its stream. */

@@ -1,26 +1,30 @@
-import { type NatsConnection, nuid } from '@nats-io/nats-core'
+import type { NatsConnection } from '@nats-io/nats-core'
 import type { OperatorFunction } from 'rxjs'
 import { sign } from '../checkpoint/outline.js'
-import { layerWith } from '../engine/description.js'
+import type { Switch } from '../checkpoint/change/rule-feed.js'
+import { layerWith, partsWith } from '../engine/description.js'
 import { type Duration, toMs } from '../engine/duration.js'
 import { CepError, refuse } from '../engine/errors.js'
 import { describe } from '../engine/operator.js'
-import { checkOptions, toCount, toFunction } from '../engine/options.js'
+import { checkOptions, oneOf, toCount, toFunction } from '../engine/options.js'
 import { type Codec, toCheck } from '../sources/codec.js'
 import { Balancer } from './balancer.js'
 import { confiningKey } from './confinement.js'
 import { findDeployment } from './deployment.js'
+import { admit } from './generations.js'
+import { Intake } from './intake.js'
 import { Lease } from './lease.js'
 import type { Shift } from './partition.js'
 import { pause } from './pause.js'
 import type { Job } from './processor.js'
+import { rehearse } from './rehearsal.js'
 import { type Lag, warn, type WorkerReport } from './reports.js'
 import { turns } from './turns.js'
 import { namesOf } from './subjects.js'
 
 const LARGEST_BATCH = 100_000
 
-/** What a worker runs, and how. Every worker of one name needs the same `rule` and `version`. */
+/** What a worker runs, and how. A worker with a changed `rule` or `version` begins an upgrade. */
 export interface WorkerOptions<E> {
   /** The name given to `createStreams`. */
   readonly name: string
@@ -30,6 +34,12 @@ export interface WorkerOptions<E> {
   readonly rule: OperatorFunction<NoInfer<E>, unknown>
   /** Change it when a function of the rule changes its meaning, which the fingerprint can't see. */
   readonly version?: string | number
+  /** `'reset'` starts a rule whose shape or version has changed afresh. Default: `'refuse'`, before the worker joins. */
+  readonly onChange?: 'refuse' | 'reset'
+  /** Makes a rule that was replaced the latest again, while other workers run. Default: false. */
+  readonly rollBack?: boolean
+  /** Refuses or reports the change as a real start would, but writes nothing and runs nothing. Default: false. */
+  readonly dryRun?: boolean
   /** How often a partition that had messages is saved: at most half the duplicate window. Default: `'5s'`. */
   readonly checkpointEvery?: Duration
   /** The most messages that one partition asks for at a time. Default: 1,000. */
@@ -42,7 +52,7 @@ export interface WorkerOptions<E> {
 export interface NatsWorker {
   /** Its key in the bucket of leases. */
   readonly id: string
-  /** Resolves once it has stopped. Rejects if the rule throws, a checkpoint doesn't fit, or the connection closes. */
+  /** Resolves once it has stopped. Rejects if a checkpoint is damaged or gone, or the connection closes. */
   readonly done: Promise<void>
   /** One entry for each partition that it is running. */
   lag(): Lag[]
@@ -60,19 +70,26 @@ export interface NatsWorker {
  *
  * Workers share the partitions evenly, and take over those of one that dies from their
  * checkpoints. Each output is stored once, provided that a takeover comes within the duplicate
- * window. Invalid and late messages go to `NAME.dead.REASON`.
+ * window. Invalid and late messages, and those that make the rule throw, go to `NAME.dead.REASON`.
+ * A changed rule takes over partition by partition, or is refused here.
  */
 export async function startWorker<E>(
   connection: NatsConnection,
   options: WorkerOptions<E>,
 ): Promise<NatsWorker> {
   const user = 'startWorker'
-  checkOptions(options, user, 'name codec rule version checkpointEvery batch onReport')
+  checkOptions(
+    options,
+    user,
+    'name codec rule version onChange rollBack dryRun checkpointEvery batch onReport',
+  )
   const job = toJob(options as WorkerOptions<unknown>)
   const saveEvery = toMs(options.checkpointEvery ?? '5s', `${user}: checkpointEvery`)
   const batch = toCount(options.batch ?? 1000, `${user}: batch`)
   if (batch > LARGEST_BATCH) refuse(`${user}: batch is ${batch}. Write at most ${LARGEST_BATCH}.`)
   const onReport = toFunction(options.onReport ?? warn, `${user}: onReport`)
+  const rollBack = oneOf(options.rollBack ?? false, `${user}: rollBack`, [true, false])
+  const dryRun = oneOf(options.dryRun ?? false, `${user}: dryRun`, [true, false])
 
   const deployment = await findDeployment(connection, job.names)
   if (saveEvery > deployment.duplicateWindowMs / 2) {
@@ -80,8 +97,14 @@ export async function startWorker<E>(
       `${user}: checkpointEvery is ${saveEvery} ms, so a takeover would repeat matches that the server has forgotten. Write at most half the duplicate window of ${deployment.duplicateWindowMs} ms.`,
     )
   }
-  // Older workers sort first and get the spare partitions, so a newcomer moves as few as can be.
-  const lease = new Lease(deployment, `${Date.now().toString(36)}-${nuid.next()}`)
+  const admission = await admit(deployment, job, { rollBack, dryRun })
+  const lease = new Lease(deployment, admission.generation)
+  if (admission.isOutdated) onReport({ kind: 'outdated' })
+  if (dryRun) {
+    await rehearse({ deployment, job, admission, report: onReport })
+    const done = Promise.resolve()
+    return { id: lease.worker, done, lag: () => [], stop: () => done }
+  }
   await lease.renew()
 
   const stopping = new AbortController()
@@ -112,7 +135,8 @@ export async function startWorker<E>(
     deployment,
     lease,
     job,
-    batch,
+    admission,
+    intake: new Intake(batch),
     saveEvery,
     inTurn: turns(),
     stopping: stopping.signal,
@@ -139,13 +163,20 @@ export async function startWorker<E>(
   }
 }
 
-function toJob({ name, codec, rule: operator, version }: WorkerOptions<unknown>): Job {
+function toJob(options: WorkerOptions<unknown>): Job {
+  const { name, codec, rule: operator, version, onChange = 'refuse' } = options
   const user = 'startWorker'
   const names = namesOf(name, user)
   toCheck(codec, user)
   const rule = describe(operator, user)
+  if (partsWith<Switch>(rule, 'rules').length > 0) {
+    refuse(
+      `${user}: all workers must agree on the rule. Remove switchRule, and start workers with the new rule instead.`,
+    )
+  }
   if (layerWith(rule, 'driver'))
     refuse(`${user}: a worker keeps its own checkpoints. Remove checkpoint.`)
   const signature = sign(rule, version, user)
-  return { rule, signature, keyOf: confiningKey(rule), codec, names }
+  const resets = oneOf(onChange, `${user}: onChange`, ['refuse', 'reset']) === 'reset'
+  return { rule, signature, resets, keyOf: confiningKey(rule), codec, names }
 }

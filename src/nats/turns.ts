@@ -1,7 +1,7 @@
 const GAP_MS = 2
 
 /** Runs a task that blocks the thread, once those before it are done. */
-export type InTurn = <T>(task: () => T) => Promise<T>
+export type InTurn = <T>(task: () => T | Promise<T>) => Promise<T>
 
 /**
  * Lets the event loop run between long tasks. Back to back, their pauses would add up until

@@ -1,5 +1,5 @@
 import type { NatsConnection } from '@nats-io/nats-core'
-import { map, type OperatorFunction } from 'rxjs'
+import { map, of, type OperatorFunction } from 'rxjs'
 import * as cep from 'rxjs-cep'
 import { createStreams, eventSubject, startWorker, subjectMapping } from 'rxjs-cep/nats'
 import { describe, expect, it } from 'vitest'
@@ -30,6 +30,7 @@ describe('startWorker', () => {
     ['a broadcast', partitionBy(sensorOf, { broadcast: () => true })(hot), /Remove broadcast/],
     ['expected keys', partitionBy(sensorOf, { keys: ['a'] })(hot), /Remove keys/],
     ['a plain operator', bySensor(map(sensorOf)), /plain RxJS operator/],
+    ['switchRule', bySensor(cep.switchRule(of(hot))), /Remove switchRule/],
     ['a checkpoint', detect(keyed, cep.checkpoint(memoryStore())), /Remove checkpoint/],
   ])('refuses a rule with %s', async (_, rule, reason) => {
     await expect(startWorker(connection, { name: 'a', codec: Reading, rule })).rejects.toThrow(

@@ -1,60 +1,28 @@
 import type { OperatorFunction } from 'rxjs'
-import { derive, detect, eventTime, limits, type Match, partitionBy, sustained } from 'rxjs-cep'
-import {
-  createStreams,
-  type DeadLetter,
-  eventSubject,
-  type NatsWorker,
-  startWorker,
-} from 'rxjs-cep/nats'
-import type { WorkerOptions, WorkerReport } from 'rxjs-cep/nats'
+import { derive, detect, eventTime, limits, type Match } from 'rxjs-cep'
+import { createStreams, type DeadLetter, eventSubject, type NatsWorker } from 'rxjs-cep/nats'
 import { expect, it, onTestFinished, vi } from 'vitest'
-import { Claim, Superseded } from '../../src/nats/claim.js'
+import { Claim } from '../../src/nats/claim.js'
 import { findDeployment } from '../../src/nats/deployment.js'
-import { Lease } from '../../src/nats/lease.js'
+import { Superseded } from '../../src/nats/entry.js'
 import { namesOf } from '../../src/nats/subjects.js'
-import { eventually, NAME, type Nats, startNats } from '../support/nats.js'
+import { eventually, NAME, startNats } from '../support/nats.js'
 import { describeWith } from '../support/programs.js'
-import { Reading } from './rule.js'
-
-type Stored = Match & { id: string; key: string }
-
-const hot = (at: number, sensor = 'a'): Reading => ({ sensor, at, value: 101 })
-const cool = (at: number, sensor = 'clock'): Reading => ({ sensor, at, value: 0 })
-const hotFor = (ms: number) => sustained<Reading>({ when: (e) => e.value > 100, for: ms })
-const bySensor = partitionBy((e: Reading) => e.sensor)
-const onTime = eventTime((e: Reading) => e.at)
-const rule = detect(hotFor(30), bySensor, onTime)
-
-const publish = (nats: Nats, ...events: Reading[]) => nats.publish(events, (e) => e.sensor)
-const reaches = (worker: NatsWorker, message: number) =>
-  eventually(() => worker.lag().some(({ sequence }) => sequence >= message))
-const bodies = async <T>(nats: Nats, stream: string, count?: number) =>
-  (await nats.read<T>(stream, count)).map(({ body }) => body)
-
-async function start(nats: Nats, options?: Partial<WorkerOptions<Reading>>) {
-  const reports: WorkerReport[] = []
-  const onReport = (report: WorkerReport) => void reports.push(report)
-  const worker = await startWorker(nats.connection, {
-    name: NAME,
-    codec: Reading,
-    rule,
-    onReport,
-    ...options,
-  })
-  onTestFinished(() => worker.stop().catch(() => {}))
-  return { ...worker, reports }
-}
-
-/** One partition, whose checkpoint holds an alarm for sensor a that is due at 30. */
-async function withPendingAlarm() {
-  const nats = await startNats({ partitions: 1 })
-  await publish(nats, hot(0))
-  const worker = await start(nats)
-  await reaches(worker, 1)
-  await worker.stop()
-  return nats
-}
+import type { Reading } from './rule.js'
+import {
+  bodies,
+  bySensor,
+  cool,
+  hot,
+  hotFor,
+  onTime,
+  publish,
+  reaches,
+  start,
+  type Stored,
+  told,
+  withPendingAlarm,
+} from './support.js'
 
 describeWith('nats-server', 'a worker', () => {
   it('hands a pending alarm to the next, through the first checkpoint ever stored', async () => {
@@ -108,20 +76,113 @@ describeWith('nats-server', 'a worker', () => {
     expect((await nats.manager.streams.info(`${NAME}-state`)).state.messages).toBe(1)
   })
 
+  it('saves only the keys that changed, and a successor joins the parts', async () => {
+    const nats = await startNats({ partitions: 1 })
+    const sensors = Array.from({ length: 200 }, (_, index) => `s${index}`)
+    await publish(nats, ...sensors.map((sensor) => hot(0, sensor)))
+    const first = await start(nats, { checkpointEvery: 0 })
+    await eventually(() => told(first, 'saved').length === 1)
+    await publish(nats, cool(1, 's7'), hot(2, 'late'))
+    await reaches(first, 202)
+    await first.stop()
+    const [whole, ...changes] = told(first, 'saved').map(({ bytes }) => bytes)
+    expect(Math.max(...changes)).toBeLessThan(whole! / 10)
+
+    await start(nats)
+    await publish(nats, cool(100))
+    const keys = (await bodies<Stored>(nats, 'matches', 200)).map(({ key }) => key)
+    expect(keys).toEqual([...sensors.filter((sensor) => sensor !== 's7'), 'late'])
+  })
+
+  it('keeps what is on its way to it under 4 MB, with a backlog of 10 kB events on 8 partitions', async () => {
+    const nats = await startNats({ partitions: 8 })
+    const client = nats.manager.jetstream()
+    const send = (sensor: string, size: number) =>
+      client.publish(
+        eventSubject(NAME, sensor),
+        JSON.stringify({ ...cool(0, sensor), note: 'x'.repeat(size) }),
+      )
+    for (let round = 0; round < 20; round++) {
+      await Promise.all(Array.from({ length: 100 }, (_, index) => send(`s${index}`, 10_000)))
+    }
+    // This one is larger than a partition's share.
+    const { seq } = await send('s0', 900_000)
+    const worker = await start(nats, { checkpointEvery: 0 })
+    await reaches(worker, seq)
+    await eventually(() => worker.lag().filter(({ pending }) => pending === 0).length === 8)
+    // Each pull is saved. Shares are at most 1 MB, and half of that once all eight have started.
+    expect(told(worker, 'saved').length).toBeGreaterThan(20_000_000 / 2 ** 19 - 8)
+    expect(told(worker, 'retrying')).toEqual([])
+    expect(await nats.read('dead')).toEqual([])
+  })
+
+  it('gives each gateway its own clock, through a handover, and sets aside a wrong date', async () => {
+    const nats = await startNats({ partitions: 1 })
+    const clock = eventTime((e: Reading) => e.at, { clockBy: (e) => e.sensor[0], maxAhead: '1h' })
+    const rule = detect(hotFor(30), bySensor, clock)
+    const wrong = cool(Date.now() + 10 * 365 * 86_400_000, 'a2')
+    await publish(nats, hot(5000, 'a1'), hot(0, 'b1'), wrong, wrong)
+    const first = await start(nats, { rule })
+    await reaches(first, 4)
+    await first.stop()
+    await publish(nats, cool(50, 'b2'), cool(5050, 'a2'))
+    await start(nats, { rule })
+    expect(await bodies(nats, 'matches', 2)).toMatchObject([
+      { key: 'b1', time: 30 },
+      { key: 'a1', time: 5030 },
+    ])
+    expect(await bodies(nats, 'dead')).toMatchObject(
+      [3, 4].map((sequence) => ({ reason: 'invalid', sequence, event: wrong })),
+    )
+  })
+
+  it('reports the events that left the stream while it was paused', async () => {
+    const nats = await startNats({ partitions: 1 })
+    const worker = await start(nats)
+    await publish(nats, hot(0))
+    await reaches(worker, 1)
+    const send = nats.connection.publish.bind(nats.connection)
+    let held: (() => void) | undefined
+    const spy = vi.spyOn(nats.connection, 'publish').mockImplementation((subject, ...rest) => {
+      if (subject.includes('.MSG.NEXT.')) held = () => send(subject, ...rest)
+      else send(subject, ...rest)
+    })
+    await eventually(() => held)
+    await publish(nats, cool(1, 'a'), cool(2), cool(50))
+    await nats.manager.streams.purge(`${NAME}-events`, { seq: 4 })
+    spy.mockRestore()
+    held!()
+    await reaches(worker, 4)
+    await worker.stop()
+    expect(told(worker, 'gap')).toEqual([{ kind: 'gap', partition: 0, from: 2, to: 3 }])
+  })
+
+  it('reports no gap for a quiet partition when messages that others have read expire', async () => {
+    const nats = await startNats({ partitions: 2 })
+    await publish(nats, hot(0, 'b'), hot(0, 'a'), hot(1, 'a'))
+    const first = await start(nats, { checkpointEvery: 0 })
+    await eventually(() => told(first, 'saved').length === 2)
+    await first.stop()
+    await nats.manager.streams.purge(`${NAME}-events`)
+    const second = await start(nats)
+    await eventually(() => told(second, 'acquired').length === 2)
+    expect([...told(first, 'gap'), ...told(second, 'gap')]).toEqual([])
+  })
+
   it("can't overwrite the checkpoint of a later owner", async () => {
     const nats = await startNats({ partitions: 1 })
     const deployment = await findDeployment(nats.connection, namesOf(NAME, 'test'))
     const take = async (worker: string) => {
-      const claim = (await Claim.find(deployment, new Lease(deployment, worker), 0))!
-      await claim.assign(worker)
+      const claim = await Claim.find(deployment, 0)
+      await claim.update({ holder: worker })
       return claim
     }
     const former = await take('former')
-    await former.save('old')
-    await (await take('later')).save('new')
-    await expect(former.save('stale')).rejects.toThrow(Superseded)
-    await expect(former.assign(null)).rejects.toThrow(Superseded)
-    expect(await (await take('third')).load()).toBe('new')
+    await former.save({ text: 'old', isBase: true }, {})
+    await (await take('later')).save({ text: 'new', isBase: true }, {})
+    await expect(former.save({ text: 'stale', isBase: true }, {})).rejects.toThrow(Superseded)
+    await expect(former.update({ holder: null })).rejects.toThrow(Superseded)
+    expect(await (await take('third')).load()).toEqual(['new'])
   })
 
   it('sends invalid and late messages to the dead-letter subjects, and goes on', async () => {
@@ -269,15 +330,6 @@ describeWith('nats-server', 'a worker', () => {
     expect(report).toEqual({ kind: 'gap', partition: 0, from: 2, to: 3 })
   })
 
-  it("stops at another rule's checkpoint, and leaves it as it is", async () => {
-    const nats = await withPendingAlarm()
-    const other = await start(nats, { rule: detect(hotFor(31), bySensor, onTime) })
-    await expect(other.done).rejects.toThrow(/belongs to another rule.*for: 30.*for: 31/)
-    await start(nats)
-    await publish(nats, cool(50))
-    expect(await bodies(nats, 'matches', 1)).toMatchObject([{ time: 30 }])
-  })
-
   it('stops when a checkpoint is gone', async () => {
     const nats = await withPendingAlarm()
     await nats.manager.streams.purge(`${NAME}-state`)
@@ -289,16 +341,6 @@ describeWith('nats-server', 'a worker', () => {
     await nats.manager.streams.delete(`${NAME}-events`)
     await createStreams(nats.connection, { name: NAME, partitions: 1 })
     await expect((await start(nats)).done).rejects.toThrow(/ends at 0, before the checkpoint at 1/)
-  })
-
-  it('stops when the rule throws, and names the message', async () => {
-    const nats = await startNats({ partitions: 1 })
-    await publish(nats, hot(0), cool(50))
-    const broken = derive<Reading, unknown, never>(() => {
-      throw new Error('broken')
-    })
-    const worker = await start(nats, { rule: detect(hotFor(30), bySensor, broken, onTime) })
-    await expect(worker.done).rejects.toThrow(/failed at message 2 .*broken/)
   })
 
   it('is refused without streams, or with checkpoints too rare for the duplicate window', async () => {

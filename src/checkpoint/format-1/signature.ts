@@ -34,6 +34,12 @@ export function savedLines(
     : 'its options differ past their first 400 characters'
 }
 
+/** What format 1 would have known this rule by, and made its ids from. */
+export function fingerprintOf(rule: Description, { version }: Signature): string {
+  const last = version === null ? [] : [`version ${JSON.stringify(version)}`]
+  return hash([...linesOf(rule), ...last].join('\n'))
+}
+
 export function isSameRule(lines: readonly string[], rule: Description): boolean {
   return linesOf(rule).every((line, at) => line === lines[at])
 }
