@@ -30,6 +30,8 @@ export interface Share extends Unit {
 
 /** A key that holds less than this part of a limit is no flood. So there are few to choose among. */
 const FLOOD = 1 / 1024
+/** However low the limit, one or two events are a key's ordinary load. */
+const SMALLEST_FLOOD = 3
 
 /** Counts what one rule holds, and each key's share of its events. Only its methods change the counts. */
 export class Budget {
@@ -121,7 +123,7 @@ export class Budget {
   /** Has the share that holds the most give way, if that is more than `unit` will hold. */
   #makeRoom(resource: 'events' | 'windows', unit: Unit): boolean {
     const max = this.max[resource]
-    let most = Math.max((unit[resource] ?? 0) + 2, max * FLOOD)
+    let most = Math.max((unit[resource] ?? 0) + 2, max * FLOOD, SMALLEST_FLOOD)
     let flood: Share | undefined
     for (const share of this.#large.keys()) {
       const count = share[resource] ?? 0
