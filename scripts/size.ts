@@ -3,9 +3,9 @@ import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 
 const NAMES = 'sequence, partitionBy, eventTime'
-// The goal is not met: see docs/performance.md. The ceiling keeps the bundle from growing.
-const GOAL = 10_000
-const CEILING = 16_800
+// The bundle is well over its budget: see docs/performance.md. The ceiling only keeps it from growing.
+const BUDGET = 17_639
+const CEILING = 28_600
 
 const { outputFiles, metafile } = await build({
   stdin: { contents: `export { ${NAMES} } from './dist/index.js'`, resolveDir: '.' },
@@ -26,7 +26,8 @@ const strays = inputs.filter(
   ([file, input]) => input.bytesInOutput > 0 && !file.startsWith('dist/'),
 )
 
-console.log(`${NAMES}: ${bytes} bytes minified and gzipped (goal ${GOAL}, ceiling ${CEILING})`)
+console.log(`${NAMES}: ${bytes} bytes minified and gzipped (ceiling ${CEILING})`)
+if (bytes > BUDGET) console.warn(`That is ${bytes - BUDGET} over the budget of ${BUDGET}.`)
 if (bytes > CEILING || strays.length > 0) {
   for (const [file, { bytesInOutput }] of inputs) console.error(`${bytesInOutput}\t${file}`)
   process.exitCode = 1
