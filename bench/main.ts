@@ -1,6 +1,7 @@
 // Usage: npm run bench [-- SECTION…]
 import { cpus } from 'node:os'
 import { clocks } from './clocks.js'
+import { changing } from './changing.js'
 import { operators, scans } from './costs.js'
 import { delivery } from './delivery.js'
 import { files } from './files.js'
@@ -25,6 +26,7 @@ const sections = new Map(
     signals,
     clocks,
     saving,
+    changing,
     delivery,
     files,
   }),

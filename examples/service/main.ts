@@ -66,6 +66,7 @@ function serve(settings: Settings): void {
               since: iso(event.start),
               at: iso(event.time),
             }),
+          onReport: ({ text }) => console.error(text),
           onRetry: (_, error) => console.error(error.message),
         }),
       ),

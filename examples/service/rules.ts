@@ -1,4 +1,6 @@
+import type { OperatorFunction } from 'rxjs'
 import {
+  type Alarm,
   detect,
   type Duration,
   network,
@@ -18,24 +20,31 @@ export interface Reading {
 export interface Limits {
   /** The highest temperature that is in order. */
   readonly above: number
-  /** How long a sensor may stay above it. */
+  /** The lowest, if there is one. */
+  readonly below?: number | undefined
+  /** How long a sensor may stay beyond either. */
   readonly hold: Duration
   /** How long a sensor may be silent. */
-  readonly silence: Duration
+  readonly silence: Duration | 'off'
 }
+
+type Finding = Alarm<{ readonly last?: Reading | undefined }>
 
 /** The rules are named, so that a restart with other limits or further rules keeps the state of each. */
 export function rules(limits: Limits) {
-  const { above, hold } = limits
+  const { above, below, hold } = limits
+  const value = (reading: Reading): number => reading.value
+  const named: Record<string, OperatorFunction<Reading, Finding>> = {
+    overheating: sustained<Reading>({ value, above, for: hold }),
+  }
+  if (below !== undefined) named.freezing = sustained<Reading>({ value, below, for: hold })
+  if (limits.silence !== 'off') named.silence = silence<Reading>({ for: limits.silence })
   return detect(
-    network((rules: NetworkBuilder<Reading>) =>
-      rules
-        .rule(
-          'overheating',
-          'source',
-          sustained<Reading>({ value: (r) => r.value, above, for: hold }),
-        )
-        .rule('silence', 'source', silence({ for: limits.silence })),
+    network((empty: NetworkBuilder<Reading>) =>
+      Object.entries(named).reduce(
+        (all, [name, rule]) => all.rule(name, 'source', rule),
+        empty as NetworkBuilder<Reading, Record<string, Finding>>,
+      ),
     ),
     partitionBy((reading) => `${reading.gateway}/${reading.sensor}`),
   )

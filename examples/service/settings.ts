@@ -11,8 +11,9 @@ and posts each alarm to the webhook as JSON.
   --state FILE     the SQLite database (default: plant.db)
   --client-id ID   the session in which the broker queues readings (default: plant-service)
   --above NUMBER   the highest temperature that is in order (default: 100)
-  --hold TIME      how long a sensor may stay above it (default: 30m)
-  --silence TIME   how long a sensor may be silent (default: 15m)
+  --below NUMBER   the lowest (default: none)
+  --hold TIME      how long a sensor may stay beyond either (default: 30m)
+  --silence TIME   how long a sensor may be silent, or off (default: 15m)
   --lateness TIME  how far a gateway's readings may be out of order (default: 30s)
   --idle TIME      how long a gateway may be cut off and still upload its backlog. After
                    that, its sensors count as silent (default: 2h)`
@@ -34,6 +35,7 @@ export function readSettings(): Settings | undefined {
       state: { type: 'string', default: 'plant.db' },
       'client-id': { type: 'string', default: 'plant-service' },
       above: { type: 'string', default: '100' },
+      below: { type: 'string' },
       hold: { type: 'string', default: '30m' },
       silence: { type: 'string', default: '15m' },
       lateness: { type: 'string', default: '30s' },
@@ -48,8 +50,14 @@ export function readSettings(): Settings | undefined {
   if (!/^https?:\/\/[^/@]+(\/|$)/.test(webhook) || !URL.canParse(webhook)) {
     throw new Error('The webhook must be an http or https URL, without a user name or password.')
   }
-  const above = values.above.trim() === '' ? NaN : Number(values.above)
-  if (!Number.isFinite(above)) throw new Error(`--above is "${values.above}". Write a number.`)
+  const above = toNumber('above', values.above)
+  const below = values.below === undefined ? undefined : toNumber('below', values.below)
   // The operators check the durations, and say what to write instead.
-  return { ...values, broker, webhook, above, clientId: values['client-id'] } as Settings
+  return { ...values, broker, webhook, above, below, clientId: values['client-id'] } as Settings
+}
+
+function toNumber(option: string, text: string): number {
+  const number = text.trim() === '' ? NaN : Number(text)
+  if (!Number.isFinite(number)) throw new Error(`--${option} is "${text}". Write a number.`)
+  return number
 }

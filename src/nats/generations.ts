@@ -3,7 +3,8 @@
  * A worker is given its generation before it joins, and only if it could take over any partition.
  */
 import { compare, isUnchanged, refusalOf } from '../checkpoint/change.js'
-import { fingerprintOf, type Header, savedLines } from '../checkpoint/format-1/signature.js'
+import { refusalFor } from '../checkpoint/format-1/saved-rule.js'
+import { fingerprintOf, type Header } from '../checkpoint/format-1/signature.js'
 import { fromText } from '../checkpoint/format.js'
 import type { Signature } from '../checkpoint/outline.js'
 import { CepError } from '../engine/errors.js'
@@ -82,7 +83,7 @@ async function attempt(deployment: Deployment, job: Job, request: Request): Prom
     ...rules
       .filter((one) => used.has(one.generation) && one.generation < generation)
       .map((one) => refusalOf(compare(one.signature, signature))),
-    ...(origin.wasUnknown ? [] : headers.map((header) => savedLines(header, rule, signature))),
+    ...(origin.wasUnknown ? [] : headers.map((header) => refusalFor(header, rule, signature))),
   ]
   const refusal = job.resets ? undefined : refusals.find((one) => typeof one === 'string')
   if (refusal) {

@@ -1,5 +1,6 @@
 import type { ChangeReport } from '../checkpoint/change/report.js'
-import { type Header, savedLines } from '../checkpoint/format-1/signature.js'
+import { refusalFor } from '../checkpoint/format-1/saved-rule.js'
+import type { Header } from '../checkpoint/format-1/signature.js'
 import { LogDriver } from '../checkpoint/log-driver.js'
 import { seedsOf } from '../checkpoint/match-ids.js'
 import type { Signature } from '../checkpoint/outline.js'
@@ -112,7 +113,7 @@ export class Processor {
     const isUnfit =
       wasUnknown &&
       stored?.format === 1 &&
-      typeof savedLines(JSON.parse(stored.head) as Header, rule, signature) === 'string'
+      refusalFor(JSON.parse(stored.head) as Header, rule, signature) !== undefined
     if (isUnfit) return undefined
     if (stored) this.#log.load(stored)
     else if (savedBy === LAYOUT_1) this.#continueIds()

@@ -11,13 +11,13 @@ export interface Reading {
   readonly at: number
 }
 
-export type Rule = OperatorFunction<any, any>
+export type Rule = OperatorFunction<unknown, unknown>
 
 /** At its time, either an event comes or a rule takes over. The first step is a rule. */
 export type Step = readonly [time: number, what: object | Rule]
 
 export interface Outcome {
-  readonly outputs: [time: number, output: any][]
+  readonly outputs: [time: number, output: unknown][]
   readonly reports: ChangeReport[]
 }
 
@@ -67,7 +67,7 @@ export function restartedWithIds(
 
 export function restarted(steps: readonly Step[], until: number, around?: (rule: Rule) => Rule) {
   const { outputs, reports } = restartedWithIds(steps, until, around)
-  const plain = outputs.map(([time, output]): [number, any] => [time, withoutIds([output])[0]])
+  const plain = outputs.map(([time, output]): [number, unknown] => [time, withoutIds([output])[0]])
   return { outputs: plain, reports } satisfies Outcome
 }
 

@@ -7,12 +7,12 @@ const { absence, andThen, derive, detect, network, partitionBy, silence, sustain
 const value = (e: Reading) => e.v
 const keyOf = (e: Reading) => e.key
 const byKey = (rule: Rule, options?: object): Rule => partitionBy(keyOf, options)(rule)
-const hot = (above: number, wait: number, emit: any = 'raised'): Rule =>
+const hot = (above: number, wait: number, emit = 'raised'): Rule =>
   sustained({ value, above, for: wait, emit })
-const cold = (emit: any = 'raised'): Rule => sustained({ value, below: 0, for: 10, emit })
+const cold = (emit = 'raised'): Rule => sustained({ value, below: 0, for: 10, emit })
 const life = 'lifecycle'
 const rules = (members: Record<string, Rule | [from: string, Rule]>, ...outputs: string[]): Rule =>
-  network((n: any) => {
+  network((n) => {
     for (const [name, one] of Object.entries(members)) {
       n = n.rule(name, ...(Array.isArray(one) ? one : ['source', one]))
     }
@@ -73,7 +73,7 @@ describe.each([
       const counts = (size: number) =>
         detect(threshold({ atLeast: 1 }), cep.deferred(), cep.tumblingWindow({ size }))
       const steps = [[0, counts(10)], read(11, 1), [12, counts(25)], read(22, 1), read(26, 1)]
-      const { outputs } = run(steps as any, 60)
+      const { outputs } = run(steps, 60)
       expect(outputs.map(([, { window, value }]) => [window.start, window.end, value])).toEqual([
         [10, 25, 2],
         [25, 50, 1],
@@ -201,7 +201,7 @@ describe.each([
       const pair = cep.sequence({ mode: 'mode', reading: 'reading' })
       const listed = (...keys: string[]) => byKey(pair, { keys, broadcast: 'mode', remember: true })
       const steps = [[0, listed()], read(1, 0, '', 'mode'), [4, listed('b')], read(6, 1, 'b')]
-      expect(told(run(steps as any, 30))).toEqual(['b match@6'])
+      expect(told(run(steps, 30))).toEqual(['b match@6'])
     })
   })
 
@@ -212,7 +212,7 @@ describe.each([
     it('starts an added rule empty, and lets the others go on in any order', () => {
       const quiet = silence({ for: 5 })
       const steps = [[0, rules({ warm, frozen })], ...readings, [9, rules({ quiet, frozen, warm })]]
-      expect(told(run(steps as any, 15)).slice(3)).toEqual([
+      expect(told(run(steps, 15)).slice(3)).toEqual([
         'warm a raised@10',
         'frozen b raised@11',
         'quiet raised@14',
@@ -253,7 +253,7 @@ describe.each([
       const nested = (members: Record<string, Rule>) =>
         partitionBy((e: Reading) => e.type)(rules(members))
       const steps = [[0, nested({ warm, frozen })], read(0, 9, 'a', 'x'), read(0, 9, 'b', 'x')]
-      const { outputs } = run([...steps, read(0, 9, 'a', 'y'), [4, nested({ frozen })]] as any, 30)
+      const { outputs } = run([...steps, read(0, 9, 'a', 'y'), [4, nested({ frozen })]], 30)
       expect(outputs.slice(3).map(([, { key, event }]) => [key, event.key, event.reason])).toEqual([
         ['x', 'a', 'removed'],
         ['x', 'b', 'removed'],
@@ -262,7 +262,7 @@ describe.each([
     })
 
     it('lets a reader hear the end of an alarm whose rule starts afresh', () => {
-      const when = ({ state }: any) => state === 'raised'
+      const when = ({ state }) => state === 'raised'
       const escalated: [string, Rule] = ['first', byKey(sustained({ when, for: 5, emit: life }))]
       const [before, after] = [warm, frozen].map((first) => rules({ first, escalated }))
       expect(told(run([[0, before!], read(0, 9), [20, after!]], 40))).toEqual([
@@ -333,9 +333,9 @@ describe.each([
     })
 
     it('ends what derive made, as derive would', () => {
-      const line = (m: any) => `${m.key} is ${m.state} (${m.reason}) at ${m.time}`
+      const line = (m) => `${m.key} is ${m.state} (${m.reason}) at ${m.time}`
       const inner = rules({ warm: derive(line)(byKey(hot(8, 2, life))) })
-      const rule = derive(({ rule, event }: any) => ({ text: `${rule}: ${event}` }))(inner)
+      const rule = derive(({ rule, event }) => ({ text: `${rule}: ${event}` }))(inner)
       const steps = [[0, rule], read(0, 9), read(3, 9), [3, rule], read(4, 9), [4, cold()]] as const
       expect(run(steps, 30).outputs.slice(2)).toEqual([
         [4, { text: 'warm: a is cleared (removed) at 4' }],
@@ -365,8 +365,8 @@ describe.each([
   })
 
   describe('of a custom pattern', () => {
-    const burst = (options: { gap: number; unit?: string }, migrate?: any): Rule =>
-      cep.definePattern<Reading, { count: number; last: number }, any>({
+    const burst = (options: { gap: number; unit?: string }, migrate?): Rule =>
+      cep.definePattern<Reading, { count: number; last: number }>({
         name: 'burst',
         options,
         migrate,
@@ -386,7 +386,7 @@ describe.each([
 
     it('migrates with the earlier options, once', () => {
       const seen: unknown[] = []
-      const next = burst({ gap: 5 }, (state: any, earlier: unknown, pattern: any) => {
+      const next = burst({ gap: 5 }, (state, earlier: unknown, pattern) => {
         seen.push(earlier)
         pattern.setDeadline(state.last + 5 - pattern.time)
         return { ...state, count: state.count * 10 }
@@ -398,7 +398,7 @@ describe.each([
     })
 
     it('may not emit while it migrates', () => {
-      const next = burst({ gap: 5 }, (_: any, __: any, { emit }: any) => emit({ events: {} }))
+      const next = burst({ gap: 5 }, (_, __, { emit }) => emit({ events: {} }))
       expect(() => run([...steps, [4, next]], 30)).toThrow(/or migrate does. Set a deadline of 0/)
     })
   })

@@ -186,6 +186,34 @@ describeWith('mosquitto', 'the service', (program) => {
     ])
   })
 
+  it('neither loses nor doubles a notification when it is restarted with other rules', async () => {
+    const { posted, read, start } = await setUp()
+    const first = start('--lateness', '0s')
+    await first.says('Listening')
+    await read('pump', minute(0), 40)
+    await read('oven', minute(1), 105)
+    await read('kiln', minute(2), 101)
+    await read('oven', minute(10), 106)
+    await read('kiln', minute(16), 101)
+    await until(() => expect(posted).toHaveLength(1))
+    await first.stop()
+
+    // The oven is still too hot for the new limit, and the kiln is not. The freezer has a rule now.
+    await read('freezer', minute(20), -30)
+    const second = start('--lateness', '0s', '--above', '102', '--below=-25', '--silence', 'off')
+    await second.says('Listening')
+    await read('pump', minute(90), 40)
+    await until(() => expect(posted).toHaveLength(3))
+    await second.stop()
+    expect(posted.map(line).sort()).toEqual([
+      `north/freezer freezing ${minute(20)} ${minute(50)}`,
+      `north/oven overheating ${minute(1)} ${minute(31)}`,
+      `north/pump silence ${minute(0)} ${minute(15)}`,
+    ])
+    expect(second.log).toContain('overheating: kept (3 keys, 2 pending)')
+    expect(second.log).toContain('freezing: added\nsilence: removed (3 keys, 2 pending)')
+  })
+
   it('reports silence when a whole gateway is quiet, and stops cleanly without a broker', async () => {
     const { broker, taken, read, start } = await setUp()
     const run = start('--silence', '1s', '--lateness', '200ms', '--idle', '200ms')

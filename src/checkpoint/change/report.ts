@@ -51,7 +51,7 @@ export function reportOf(change: Change, tallies: Tallies = {}): ChangeReport {
   for (const leaf of after) {
     const levels = changesAlong(change, leaf.path)
     const { difference } = levels.at(-1)!
-    const numbers = levels.toReversed().flatMap((level) => level.numbers)
+    const numbers = [...new Set(levels.toReversed().flatMap((level) => level.numbers))]
     if (!earlier.has(idOf(leaf))) add('added', leaf)
     else if (difference) add('reset', leaf, difference)
     else add('kept', leaf, numbers.join('; ') || undefined)

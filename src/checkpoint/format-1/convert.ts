@@ -5,12 +5,13 @@ import { lineages, weights } from '../../network/records.js'
 import { type Change, compare, unfitting } from '../change.js'
 import type { Sent } from '../checkpointer.js'
 import { seedsOf } from '../match-ids.js'
-import type { Signature } from '../outline.js'
+import { sign, type Signature } from '../outline.js'
 import { type Facts, type Row, RowWriter, type Snapshot } from '../snapshot.js'
 import { fromRichText } from '../values.js'
 import { converterFor } from './forms.js'
 import type { Memory } from './layout.js'
-import { type Header, isSameRule, savedLines } from './signature.js'
+import { isRewritten, savedRuleOf } from './saved-rule.js'
+import type { Header } from './signature.js'
 
 export interface Converted {
   readonly snapshot: Snapshot
@@ -25,34 +26,35 @@ export function convert(
   signature: Signature,
 ): Converted {
   const header = JSON.parse(head) as Header & { readonly sent: Sent }
-  const lines = savedLines(header, rule, signature)
+  const saved = savedRuleOf(header, rule, signature)
   const memory = fromRichText(body, { Owner: () => null }) as Memory
   for (const [table, event, value] of memory.rows ?? []) {
     ;(table === 'lineage' ? lineages : weights).set(event, value)
   }
-  if (typeof lines === 'string') {
+  if (typeof saved === 'string') {
     const facts = factsOf(memory, memory.order, new Map())
     const snapshot: Snapshot = { root: [null, [facts]], rowsOf: () => [] }
-    return { snapshot, change: unfitting(signature, signature, lines), sent: header.sent }
+    return { snapshot, change: unfitting(signature, signature, saved), sent: header.sent }
   }
 
   // Tables take their serials from the same count as deadlines take their order.
   let { order } = memory
   const tables = new Map<number, Row[]>()
   const add = (rows: Row[]): number => (tables.set(order, rows), order++)
-  const converter = converterFor(rule, [...lines], { add })
+  const converter = converterFor(saved, { add })
   const writer = new RowWriter()
   const { state } = memory
   const [form, values] = writer.row(undefined, () =>
     state ? converter(state as never, writer) : null,
   )
-  const seeds = [...seedsOf(signature).values()]
+  const earlier = sign(saved, signature.version ?? undefined, 'checkpoint')
+  const seeds = [...seedsOf(earlier).values()]
   values[0] = factsOf(memory, order, new Map(seeds.map((seed) => [seed, header.fingerprint])))
 
-  const unchanged = compare(signature, signature)
+  const change = compare(earlier, signature)
   return {
     snapshot: { root: [form, values], rowsOf: (serial) => tables.get(serial)! },
-    change: isSameRule(lines, rule) ? unchanged : withOtherNumbers(unchanged),
+    change: isRewritten(saved) ? withOtherNumbers(change) : change,
     sent: header.sent,
   }
 }
@@ -83,5 +85,5 @@ function factsOf(memory: Memory, order: number, inherited: Map<string, string>):
 
 function withOtherNumbers(change: Change): Change {
   const members = new Map([...change.members].map(([id, one]) => [id, withOtherNumbers(one)]))
-  return { ...change, numbers: ['its numbers may differ'], members }
+  return { ...change, numbers: [...change.numbers, 'its numbers may differ'], members }
 }

@@ -11,6 +11,7 @@ import { isIncidental, type Json } from '../outline.js'
 import { type Row, RowWriter } from '../snapshot.js'
 import { silence, sustained, threshold, trend } from './alarms.js'
 import type * as Old from './layout.js'
+import type { SavedRule } from './saved-rule.js'
 import { optionsOn } from './signature.js'
 
 export type Converter = (state: never, writer: RowWriter) => Form
@@ -22,12 +23,12 @@ export interface Tables {
 
 const isInclusive = ({ rank }: Old.Timer): boolean => rank >= INCLUSIVE_RANK
 
-/** `lines` are those of the saved rule. Each operator takes its own from the front. */
-export function converterFor(rule: Description, lines: string[], tables: Tables): Converter {
-  const inners = rule.inner.map((inner) => converterFor(inner, lines, tables))
+export function converterFor(rule: SavedRule, tables: Tables): Converter {
+  if (rule.isLost) return () => null
+  const inners = rule.inner.map((inner) => converterFor(inner, tables))
   const inner = inners[0] as (state: object, writer: RowWriter) => Form
   if (isIncidental(rule)) return inner
-  const options = optionsOn(lines.shift()!) ?? {}
+  const options = optionsOn(rule.line!) ?? {}
   /** A duration that the saved rule had, for working out when something began from its deadline. */
   const saved = (option?: string): number => {
     const given = (option ? options[option as never] : options) as Json | { inclusive: number }

@@ -3,45 +3,25 @@ import type { Description } from '../../engine/description.js'
 import { hash } from '../hash.js'
 import { isIncidental, type Json, type Signature, toJson } from '../outline.js'
 
-/** Longer lines were cut, though the fingerprint covers them whole. */
-const LONGEST_LINE = 400
-
 export interface Header {
   readonly fingerprint: string
   readonly outline: readonly string[]
 }
 
-/** The saved rule's lines, uncut; or, if it is not this rule apart from numbers, what differs. */
-export function savedLines(
-  header: Header,
-  rule: Description,
-  { version }: Signature,
-): string[] | string {
-  const present = linesOf(rule)
-  const isBuiltIn = operatorsOf(rule).map(({ shape }) => !(shape && 'options' in (shape as object)))
-  if (version !== null) present.push(`version ${JSON.stringify(version)}`)
-  const saved = header.outline.map((line, at) =>
-    line.length === LONGEST_LINE && present[at]?.startsWith(line) ? present[at] : line,
-  )
-  for (let at = 0; at < Math.max(saved.length, present.length); at++) {
-    const [was = 'nothing', is = 'nothing'] = [saved[at], present[at]]
-    if (was !== is && shapeOf(was, isBuiltIn[at]) !== shapeOf(is, isBuiltIn[at])) {
-      return `it has ${was} where this one has ${is}`
-    }
-  }
-  return hash(saved.join('\n')) === header.fingerprint
-    ? saved
-    : 'its options differ past their first 400 characters'
-}
-
 /** What format 1 would have known this rule by, and made its ids from. */
 export function fingerprintOf(rule: Description, { version }: Signature): string {
   const last = version === null ? [] : [`version ${JSON.stringify(version)}`]
-  return hash([...linesOf(rule), ...last].join('\n'))
+  return hash([...operatorsOf(rule).map(lineOf), ...last].join('\n'))
 }
 
-export function isSameRule(lines: readonly string[], rule: Description): boolean {
-  return linesOf(rule).every((line, at) => line === lines[at])
+export function isCustom({ shape }: Description): boolean {
+  return 'options' in Object(shape)
+}
+
+/** Whether a line is that of this operator, apart from numbers. */
+export function fitsLine(operator: Description, line: string): boolean {
+  const [own, isBuiltIn] = [lineOf(operator), !isCustom(operator)]
+  return line === own || shapeOf(line, isBuiltIn) === shapeOf(own, isBuiltIn)
 }
 
 /** The options on a line, with durations in milliseconds. Undefined if they can't be read. */
@@ -70,7 +50,7 @@ function keepOrder(field: string, value: unknown): unknown {
 }
 
 /** A line without what may change. A custom pattern's options may only be spelt in another way. */
-function shapeOf(line: string, isBuiltIn: boolean | undefined): string {
+function shapeOf(line: string, isBuiltIn: boolean): string {
   const [name] = line.split('(')
   const options = name === 'categorize' ? undefined : optionsOn(line)
   if (options === undefined || !line.includes('(')) return line
@@ -86,7 +66,7 @@ function shapeOf(line: string, isBuiltIn: boolean | undefined): string {
   return `${name} ${JSON.stringify(options, isBuiltIn ? withoutNumbers : undefined)}`
 }
 
-function operatorsOf(rule: Description): Description[] {
+export function operatorsOf(rule: Description): Description[] {
   return [...rule.inner.flatMap(operatorsOf), ...(isIncidental(rule) ? [] : [rule])]
 }
 
@@ -96,18 +76,16 @@ const LEFT_OUT: Record<string, object> = {
   partitionBy: { onError: undefined },
 }
 
-function linesOf(rule: Description): string[] {
-  return operatorsOf(rule).map(({ name, options }) => {
-    const kept = Object.hasOwn(LEFT_OUT, name)
-      ? { ...(options as object), ...LEFT_OUT[name] }
-      : options
-    return `${name}(${spell(kept, []).replace(/^(undefined|\{\})$/, '')})`
-  })
+export function lineOf({ name, options }: Description): string {
+  const kept = Object.hasOwn(LEFT_OUT, name)
+    ? { ...(options as object), ...LEFT_OUT[name] }
+    : options
+  return `${name}(${spell(kept, []).replace(/^(undefined|\{\})$/, '')})`
 }
 
 const HANDLER = /^on(Late|Invalid|Overflow)$/
 
-function spell(value: unknown, enclosing: readonly object[]): string {
+export function spell(value: unknown, enclosing: readonly object[]): string {
   if (typeof value === 'function') return 'fn'
   if (typeof value === 'string') return JSON.stringify(value)
   if (typeof value !== 'object' || value === null) return String(value)
