@@ -107,7 +107,8 @@ export function diagram<E, A>(
     if (passed) return { time, mark: passed.mark, events: [], note: '' }
     const bound = new Set(isMatch(match) ? eventsIn(match, isEvent).map(beadOf) : [])
     const mark = numbers.shift() ?? '*'
-    return { time, mark, events: beads.filter((bead) => bound.has(bead)), note: noteOn(output) }
+    const behind = beads.filter((bead) => bound.has(bead))
+    return { time, mark, events: behind, note: noteOn(output), isHollow: raisesNothing(match) }
   })
 
   for (const { mark, events: behind, note } of results) {
@@ -178,11 +179,27 @@ function textOf(value: unknown): string {
   return typeof value === 'string' ? value : show(value)
 }
 
+function raisesNothing(match: unknown): boolean {
+  const state = isMatch(match) && 'state' in match && match.state
+  return state === 'pending' || state === 'cancelled' || state === 'cleared'
+}
+
 /** For a match, the fields that the diagram does not already show; any other output in full. */
 function noteOn(output: unknown): string {
   if (!isMatch(output)) return oneLine(show(output), 60)
-  const fields = Object.entries(output).filter(
-    ([name]) => !/^(events|start|end|time|detectedAt|window)$/.test(name),
+  const fields = Object.entries(output)
+    .filter(([name]) => !/^(events|start|end|time|detectedAt|window)$/.test(name))
+    .map(([name, value]) =>
+      name === 'all' && areRows(value)
+        ? value.map((row) => row.name).join(' ')
+        : `${name} ${textOf(value)}`,
+    )
+  return oneLine(fields.join(', '), 60)
+}
+
+/** Whether it is the `all` of `matchRecognize`, of which only the names are not yet drawn. */
+function areRows(value: unknown): value is { name: string }[] {
+  return (
+    Array.isArray(value) && value.every((row) => isObject(row) && 'name' in row && 'event' in row)
   )
-  return oneLine(fields.map(([name, value]) => `${name} ${textOf(value)}`).join(', '), 60)
 }

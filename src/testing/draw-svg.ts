@@ -35,6 +35,12 @@ function bead(x: number, y: number, mark: string, fill: string, r = RADIUS): str
   return element('circle', { cx: x, cy: y, r, fill }) + text(x, y, mark, lettering)
 }
 
+function ring(x: number, y: number, mark: string, colour: string): string {
+  const outline = { fill: 'none', stroke: colour, 'stroke-width': 1.5, 'stroke-dasharray': '3 2' }
+  const lettering = { fill: colour, 'text-anchor': 'middle', 'font-weight': 'bold' }
+  return element('circle', { cx: x, cy: y, r: RADIUS, ...outline }) + text(x, y, mark, lettering)
+}
+
 function widthOf(content: string): number {
   return Math.ceil(content.length * CHARACTER)
 }
@@ -79,8 +85,10 @@ export function drawSvg(picture: Picture, description: string): string {
   const lines: string[] = []
   const shapes: string[] = []
 
-  const axis = (name: string, y: number, end: Bead | undefined): void => {
-    lines.push(text(8, y, name), path(`M${left} ${y}H${right}m-6 -4l6 4l-6 4`, INK))
+  const axis = (name: string, y: number, end: Bead | undefined, rings: Bead[] = []): void => {
+    // The line is broken at each ring, or it would strike out the ring's mark.
+    const gaps = rings.map((one) => `H${beads.get(one)! - RADIUS}m${2 * RADIUS} 0`).join('')
+    lines.push(text(8, y, name), path(`M${left} ${y}${gaps}H${right}m-6 -4l6 4l-6 4`, INK))
     if (!end) return
     const x = beads.get(end)!
     const [d, colour] =
@@ -111,16 +119,21 @@ export function drawSvg(picture: Picture, description: string): string {
   for (const [index, output] of outputs.entries()) {
     const colour = MATCHES[index % MATCHES.length]!
     const x = beads.get(output)!
-    shapes.push(bead(x, bottom, output.mark, colour))
+    shapes.push((output.isHollow ? ring : bead)(x, bottom, output.mark, colour))
     if (!matches.includes(output)) continue
     y += 22
     const places = output.events.map((event) => beads.get(event)!)
-    const thread = `M${Math.min(x, ...places)} ${y}H${Math.max(x, ...places)}M${x} ${y}V${bottom}`
+    const thread = `M${Math.min(x, ...places)} ${y}H${Math.max(x, ...places)}M${x} ${y}V${bottom - RADIUS}`
     lines.push(path(thread, colour))
     output.events.forEach(({ mark }, at) => shapes.push(bead(places[at]!, y, mark, colour, 9)))
     if (output.note) shapes.push(text(right + 8, y, `${output.mark}: ${output.note}`))
   }
-  axis('output', bottom, outputEnd)
+  axis(
+    'output',
+    bottom,
+    outputEnd,
+    outputs.filter(({ isHollow }) => isHollow),
+  )
 
   const grid = [...columns].map(
     ([time, x]) =>

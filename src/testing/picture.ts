@@ -24,6 +24,8 @@ export interface Result extends Bead {
   /** The source's beads behind it. */
   readonly events: readonly Bead[]
   readonly note: string
+  /** Set for a step of an alarm that doesn't raise it: pending, cancelled or cleared. */
+  readonly isHollow?: boolean
 }
 
 export interface Extent {

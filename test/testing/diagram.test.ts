@@ -32,6 +32,11 @@ describe('as text', () => {
     expect(lines(diagram(rule, 'a-b').text).at(-1)).toBe('  1     a-b  "hit"')
   })
 
+  test("names the rows of a row pattern's match", () => {
+    const rule = cep.matchRecognize({ pattern: 'low+ high', define: { low: 'a', high: 'b' } })
+    expect(lines(diagram(rule, 'aab').text).at(-1)).toBe('  1     aab  low low high')
+  })
+
   test('draws windows, in lanes where they touch', () => {
     expect(lines(diagram(detect(anyA, cep.tumblingWindow({ size: 4 })), '-a---b-').text)).toEqual([
       'source  -a---b-',
@@ -128,6 +133,15 @@ describe('as SVG', () => {
     )
     const order = [early!.x, x!, a!.x, b!.x, x! + width!]
     expect(order).toEqual([...new Set(order)].sort((p, q) => p - q))
+  })
+
+  test('draws the steps of an alarm that raise nothing as rings', () => {
+    const rule = cep.sustained<Marble>({ when: 'a', until: 'b', for: 3, emit: 'lifecycle' })
+    const outputs = Array.from(parse(diagram(rule, 'ab-a----b|').svg).querySelectorAll('circle'))
+      .filter((circle) => /\d/.test(circle.nextElementSibling!.textContent))
+      .map((circle) => (circle.getAttribute('fill') === 'none' ? 'ring' : 'disc'))
+    // Pending and cancelled; then pending, raised and cleared.
+    expect(outputs).toEqual(['ring', 'ring', 'ring', 'disc', 'ring'])
   })
 
   test("keeps users' text as text, and has no style or script", () => {
