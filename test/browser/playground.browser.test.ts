@@ -8,10 +8,19 @@ import { expect, it, onTestFinished } from 'vitest'
 import { button } from './monitor.js'
 import { describeDashboard, eventually } from './site.js'
 
+const CROWD = `${'a'.repeat(250)}${'b'.repeat(250)}|`
+
 const field = (page: Page, name: string) => page.locator(`[name=${name}]`)
 
+/** A text of the page, once the run that is under way has ended. */
+async function shown(page: Page, selector: string) {
+  await page.locator('#result[aria-busy=false]').waitFor()
+  return page.textContent(selector)
+}
+
 /** The matches as they are drawn: "a0 b2 at 2" is the a at 0 and the b at 2, emitted at 2. */
-function drawn(page: Page) {
+async function drawn(page: Page) {
+  await shown(page, '#count')
   return page.locator('#diagram svg').evaluate((svg) => {
     const ruler = [...svg.querySelectorAll('text[font-size]')]
     const beads = [...svg.querySelectorAll('circle')].map((bead) => ({
@@ -53,7 +62,7 @@ describeDashboard('the playground', (open) => {
   it('follows the marble string and the pattern', async () => {
     const page = await openWith('ba-b-a----|')
     expect(await drawn(page)).toEqual(['a1 b3 at 3'])
-    expect(await page.textContent('#count')).toBe('1 match')
+    expect(await shown(page, '#count')).toBe('1 match')
     await field(page, 'marbles').fill('ba-b-a-b-a----|')
     expect(await drawn(page)).toEqual(['a1 b3 at 3', 'a5 b7 at 7'])
     await field(page, 'pattern').selectOption('conjunction')
@@ -91,18 +100,147 @@ describeDashboard('the playground', (open) => {
     expect(await drawn(page)).toEqual(['a4 b5 at 8'])
   })
 
-  it('says what is wrong with a marble string or a rule, and recovers', async () => {
+  it('says what is wrong with a marble string, and recovers', async () => {
     const page = await openWith('a-(b')
-    expect(await page.textContent('#message')).toContain("Close each '('")
+    expect(await shown(page, '#message')).toContain('Close each (')
     expect(await page.locator('#diagram svg').count()).toBe(0)
     await field(page, 'marbles').fill('a-|-b')
-    expect(await page.textContent('#message')).toContain('goes on after its end')
+    expect(await shown(page, '#message')).toContain('goes on after its end')
     await field(page, 'marbles').fill('a-b|')
-    await field(page, 'deferred').check()
-    expect(await page.textContent('#message')).toContain('select')
-    await field(page, 'deferred').uncheck()
-    expect(await page.textContent('#message')).toBe('')
+    expect(await shown(page, '#message')).toBe('')
     expect(await drawn(page)).toEqual(['a0 b2 at 2'])
+  })
+
+  it('keeps its set-up through a reload, going back, and a shared address', async () => {
+    const page = await openWith('a+a&b-b% 5s #')
+    await field(page, 'select').selectOption('last')
+    const matches = ['a2 b4 at 4', 'a0 b6 at 6']
+    await page.reload()
+    expect(await drawn(page)).toEqual(matches)
+    expect(await drawn((await open(page.url())).page)).toEqual(matches)
+
+    await page.getByRole('link', { name: 'Monitor' }).click()
+    await page.waitForURL((url) => !url.pathname.includes('playground'))
+    await page.goBack()
+    expect(await drawn(page)).toEqual(matches)
+    await field(page, 'limit').pressSequentially('000')
+    await page.goBack()
+    await eventually(() => field(page, 'limit').inputValue()).toBe('8')
+    await page.goBack()
+    await eventually(() => drawn(page)).toEqual(['a0 b4 at 4', 'a2 b6 at 6'])
+  })
+
+  it('says when the address asks for what it does not have', async () => {
+    const { page } = await open('playground.html#marbles=ab&pattern=%3Cb%3Ex')
+    expect(await shown(page, '#message')).toContain('the pattern “<b>x”')
+    expect(await drawn(page)).toEqual(['a0 b1 at 1'])
+  })
+
+  it('defers with any selection, and offers only the policies that a pattern takes', async () => {
+    const page = await openWith('abab-|')
+    await field(page, 'deferred').check()
+    expect(await drawn(page)).toEqual(['a0 b1 at 5'])
+    await field(page, 'pattern').selectOption('absence')
+    expect(await shown(page, '#message')).toBe('')
+    expect(await field(page, 'deferred').isDisabled()).toBe(true)
+  })
+
+  it.each([
+    ['marbles=-ababa|&deferred=on&context=tumbling', 'dropped an open window (due at 10 ms)'],
+    ['marbles=-ab|&deferred=on&context=count', 'dropped an open window.'],
+    ['marbles=-a|&pattern=absence', 'dropped a deadline (due at 9 ms)'],
+    ['marbles=-ab-aa|&pattern=absence', 'dropped 2 deadlines (the first due at 12 ms)'],
+    ['marbles=-a-&pattern=sustained', 'stops with a deadline (due at 9 ms)'],
+  ])('says what the end left undecided in %s', async (hash, warning) => {
+    const { page } = await open(`playground.html#${hash}`)
+    expect(await shown(page, '#count')).toBe('0 matches')
+    expect(await shown(page, '#message')).toContain(warning)
+  })
+
+  it('refuses a number that it would misread, in its own words', async () => {
+    const { page } = await open('playground.html#context=count')
+    for (const [name, text, message] of [
+      ['limit', '', 'The time limit is empty. Write a whole number of milliseconds'],
+      ['limit', '-3', 'The time limit is “-3”. Write a whole number of milliseconds'],
+      ['limit', '5s', 'For 5s, write 5000.'],
+      ['size', '5s', 'The window size is “5s”. Write a whole number of events'],
+      ['cooldown', '1h', 'For 1h, write 3600000.'],
+      ['maxMatches', '1.5', 'Write a whole number of matches'],
+    ] as const) {
+      await field(page, name).fill(text)
+      expect(await shown(page, '#message')).toContain(message)
+      expect(await field(page, name).getAttribute('aria-invalid')).toBe('true')
+      expect(await page.locator('#diagram svg').count()).toBe(0)
+      await field(page, name).fill('5')
+    }
+  })
+
+  it('gives true hints on spaces, waits and ^', async () => {
+    const page = await openWith('a  b 2ms (ab)ab|')
+    expect(await drawn(page)).toEqual(['a0 b1 at 1', 'a4 b4 at 4', 'a8 b9 at 9'])
+    expect(await shown(page, '#message')).toBe('')
+    await field(page, 'marbles').fill('a 1h b|')
+    expect(await shown(page, '#message')).toContain(
+      'is read as 2 events. To wait that long, write 60m',
+    )
+    await field(page, 'marbles').fill('a-^-b|')
+    expect(await shown(page, '#message')).toContain('Take out the ^')
+  })
+
+  it('shows the error of a run that overflows or fails', async () => {
+    const { page } = await open('playground.html#pattern=many&select=each&limit=999&deferred=on')
+    await field(page, 'marbles').fill(CROWD)
+    expect(await shown(page, '#message')).toContain('overflowed')
+    expect(await shown(page, '#count')).toBe('Failed')
+    await field(page, 'deferred').uncheck()
+    await field(page, 'marbles').fill('ab#')
+    expect(await shown(page, '#count')).toBe('1 match before the error')
+  })
+
+  it('responds during a costly run, and gives it up for the next', async () => {
+    const { page } = await open('playground.html#select=each&consume=none&limit=999')
+    await field(page, 'marbles').fill(CROWD)
+    expect(await shown(page, '#message')).toContain('There are more than 500 outputs')
+    // The matches beyond the first are found and dropped, so nothing cuts this run short.
+    await field(page, 'maxMatches').fill('1')
+    await field(page, 'pattern').selectOption('many')
+    expect(await page.getAttribute('#result', 'aria-busy')).toBe('true')
+    await field(page, 'marbles').fill('ab|')
+    expect(await drawn(page)).toEqual(['a0 b1 at 1'])
+    await eventually(async () => page.workers().length).toBe(1)
+  })
+
+  it('counts only raised alarms as matches', async () => {
+    const { page } = await open('playground.html#marbles=ab-a----b|&pattern=sustained&limit=3')
+    expect(await shown(page, '#count')).toBe('1 match (rings: 1 cleared)')
+    await field(page, 'emit').selectOption('lifecycle')
+    expect(await shown(page, '#count')).toBe('1 match (rings: 2 pending, 1 cancelled, 1 cleared)')
+  })
+
+  it('runs nested patterns, row patterns and rolling statistics', async () => {
+    const { page } = await open('playground.html#marbles=cbac-ac|&pattern=nested')
+    expect(await drawn(page)).toEqual(['b1 a2 c3 at 3'])
+    await field(page, 'pattern').selectOption('rows')
+    await field(page, 'rows').fill('c any+? c')
+    expect(await drawn(page)).toEqual(['c0 b1 a2 c3 at 3'])
+    await field(page, 'rows').fill('c (a')
+    expect(await shown(page, '#message')).toMatch(/^The row pattern .* Expected "\)"/)
+
+    await page.getByRole('link', { name: 'V shape' }).click()
+    await eventually(() => shown(page, '#diagram')).toMatch(/7-5-2-4-8 +start down down up up/)
+    await page.getByRole('link', { name: 'Moving total' }).click()
+    const sums = async () => (await shown(page, '#diagram'))!.match(/(?<="sum":)\d+/g)?.slice(0, 6)
+    // 3 comes, 5 comes, 3 leaves, 2 comes, 5 leaves, 2 leaves.
+    await eventually(sums).toEqual(['3', '8', '5', '7', '2', '0'])
+  })
+
+  it('gives a cue to scroll only while the diagram is cut off', async () => {
+    const { page } = await open('playground.html', { viewport: { width: 360, height: 640 } })
+    await shown(page, '#count')
+    expect(await page.isVisible('#scroll-cue')).toBe(true)
+    await field(page, 'marbles').fill('ab|')
+    await shown(page, '#count')
+    expect(await page.isVisible('#scroll-cue')).toBe(false)
   })
 
   it('copies code that finds the same matches in Node', async () => {
@@ -119,13 +257,13 @@ describeDashboard('the playground', (open) => {
     expect(await runInNode([code])).toEqual(['source  a-a-b-|\noutput  ----1-|\n  1       a-b'])
   })
 
-  it('shows the code that it ran, for every pattern, context and policy', async () => {
-    const page = await openWith(`-a-aAb-Bb'\\a-c-b-<a---------b-|`)
-    const shown: { code: string; diagram: string }[] = []
+  it('shows the code that it ran, for every pattern, context, policy and example', async () => {
+    const page = await openWith(`-a-aAb-Bb'\\a-c-b-<a--3-1-4--b-|`)
+    const runs: { code: string; diagram: string }[] = []
     const note = async () => {
-      expect(await page.textContent('#message')).toBe('')
+      expect(await shown(page, '#count')).toMatch(/^\d+ match(es)?($| \()/)
       const [code, diagram] = [await page.textContent('#code'), await page.textContent('svg desc')]
-      shown.push({ code: code!, diagram: diagram! })
+      runs.push({ code: code!, diagram: diagram! })
     }
     // Every menu ends on its first entry, which goes with all entries of the others.
     for (const name of ['pattern', 'context', 'select', 'consume']) {
@@ -134,6 +272,11 @@ describeDashboard('the playground', (open) => {
         await note()
       }
     }
+    for (const example of (await page.locator('#examples a').all()).reverse()) {
+      await example.click()
+      await example.and(page.locator('[aria-current=true]')).waitFor()
+      await note()
+    }
     await field(page, 'select').selectOption('each')
     await field(page, 'deferred').check()
     await field(page, 'cooldown').fill('3')
@@ -141,7 +284,7 @@ describeDashboard('the playground', (open) => {
     await field(page, 'context').selectOption('tumbling')
     await note()
 
-    expect(new Set(shown.map(({ diagram }) => diagram)).size).toBeGreaterThan(15)
-    expect(await runInNode(shown.map(({ code }) => code))).toEqual(shown.map((one) => one.diagram))
+    expect(new Set(runs.map(({ diagram }) => diagram)).size).toBeGreaterThan(15)
+    expect(await runInNode(runs.map(({ code }) => code))).toEqual(runs.map((one) => one.diagram))
   })
 })

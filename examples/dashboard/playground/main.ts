@@ -1,58 +1,37 @@
-import { byId, h, messageOf, setText } from '../shared/dom.js'
+import { fromEvent, map, type Observable, of, switchMap } from 'rxjs'
+import { byId } from '../shared/dom.js'
 import { followTheme } from '../shared/theme.js'
-import { highlight } from './highlight.js'
-import { type Choices, CONTEXTS, PATTERNS, toProgram } from './menu.js'
+import { followSetUp, type SetUp } from './address.js'
+import { runInBackground } from './background.js'
+import { Mistake } from './choices.js'
+import { compose } from './compose.js'
+import { buildForm, markFields } from './form.js'
 import { print } from './print.js'
-import { run } from './program.js'
+import type { Outcome } from './run.js'
+import { copyCode, listExamples, showCode, showExample } from './views.js'
+import { showOutcome, showRunning, showScrollCue } from './views.js'
 
-const form = byId<HTMLFormElement>('choices')
-const field = (name: string): HTMLInputElement => form.elements.namedItem(name) as HTMLInputElement
-
-function fill(name: string, menu: Record<string, { label: string }>): void {
-  field(name).append(
-    ...Object.entries(menu).map(([value, { label }]) => h('option', { value }, label)),
+/** Shows a set-up's code at once, and starts its run. */
+function start({ choices, warnings }: SetUp): Observable<Outcome> {
+  showExample(choices)
+  try {
+    showCode(print(compose(choices)))
+  } catch (error) {
+    if (!(error instanceof Mistake)) throw error
+    showCode('')
+    markFields(choices, error.field)
+    return of({ error: error.message, warnings })
+  }
+  markFields(choices, undefined)
+  showRunning()
+  return runInBackground(choices).pipe(
+    map((outcome) => ({ ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] })),
   )
 }
 
-function draw(svg: string): void {
-  const picture = new DOMParser().parseFromString(svg, 'image/svg+xml').documentElement
-  byId('diagram').style.setProperty('--width', `${picture.getAttribute('width')}px`)
-  byId('diagram').replaceChildren(picture)
-}
-
-function render(): void {
-  field('size').disabled = CONTEXTS[field('context').value as Choices['context']].call.length === 0
-  const program = toProgram(Object.fromEntries(new FormData(form)) as unknown as Choices)
-  byId('code').replaceChildren(...highlight(print(program)))
-  setText(byId('copied'), '')
-  try {
-    const { svg, outputs } = run(program)
-    draw(svg)
-    setText(byId('count'), `${outputs.length} ${outputs.length === 1 ? 'match' : 'matches'}`)
-    setText(byId('message'), '')
-  } catch (error) {
-    // The library refuses what makes no sense, and its message says what to write instead.
-    byId('diagram').replaceChildren()
-    setText(byId('count'), '')
-    setText(byId('message'), messageOf(error))
-  }
-}
-
-async function copy(): Promise<void> {
-  const code = byId('code')
-  try {
-    await navigator.clipboard.writeText(code.textContent)
-    setText(byId('copied'), 'Copied')
-  } catch {
-    getSelection()?.selectAllChildren(code)
-    setText(byId('copied'), 'The browser refused. The code is selected: copy it from there.')
-  }
-}
-
 followTheme().subscribe()
-fill('pattern', PATTERNS)
-fill('context', CONTEXTS)
-document.addEventListener('input', render)
-form.addEventListener('submit', (event) => event.preventDefault())
-byId('copy').addEventListener('click', () => void copy())
-render()
+buildForm()
+listExamples()
+followSetUp().pipe(switchMap(start)).subscribe(showOutcome)
+fromEvent(window, 'resize').subscribe(showScrollCue)
+fromEvent(byId('copy'), 'click').subscribe(() => void copyCode())

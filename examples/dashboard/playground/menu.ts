@@ -1,118 +1,170 @@
-import { type Call, Chain, Field, type Program } from './program.js'
+import type { FieldName } from './choices.js'
+import { type Argument, type Call, Chain, Comparison, Field, Rule } from './program.js'
 
-interface Option<Result> {
-  readonly label: string
-  readonly call: (amount: number) => Result
+interface Settings {
+  readonly limit: number
+  readonly rows: string
+  readonly emit: string
 }
 
-export const PATTERNS = {
+export interface Pattern {
+  readonly label: string
+  /** The fields that it heeds, beyond those that every pattern does. */
+  readonly fields: readonly FieldName[]
+  readonly call: (settings: Settings) => Call
+}
+
+export interface Context {
+  readonly label: string
+  /** What its size counts, if it has one. */
+  readonly unit?: 'milliseconds' | 'events'
+  readonly call?: (size: number) => Call
+}
+
+const MATCHING = ['select', 'consume', 'deferred'] as const
+const A_THEN_B = { a: 'a', b: 'b' }
+const VALUE = new Field('value')
+
+export const PATTERNS: Readonly<Record<string, Pattern>> = {
   sequence: {
     label: 'sequence: a, then b',
-    call: (within) => ['sequence', { a: 'a', b: 'b' }, { within }],
+    fields: MATCHING,
+    call: ({ limit }) => ['sequence', A_THEN_B, { within: limit }],
   },
   many: {
     label: 'sequence: one or more a, then b',
-    call: (within) => [
+    fields: MATCHING,
+    call: ({ limit }) => [
       'sequence',
       new Chain([
         ['many', 'as', 'a'],
         ['step', 'b', 'b'],
       ]),
-      { within },
+      { within: limit },
     ],
   },
   not: {
     label: 'sequence: a, no c, then b',
-    call: (within) => [
+    fields: MATCHING,
+    call: ({ limit }) => [
       'sequence',
       new Chain([
         ['step', 'a', 'a'],
         ['not', 'c'],
         ['step', 'b', 'b'],
       ]),
-      { within },
+      { within: limit },
     ],
   },
   conjunction: {
     label: 'conjunction: a and b, any order',
-    call: (within) => ['conjunction', { a: 'a', b: 'b' }, { within }],
+    fields: MATCHING,
+    call: ({ limit }) => ['conjunction', A_THEN_B, { within: limit }],
+  },
+  nested: {
+    label: 'nested: (a and b), then c',
+    fields: MATCHING,
+    call: ({ limit }) => [
+      'sequence',
+      { both: new Rule(['conjunction', A_THEN_B]), c: 'c' },
+      { within: limit },
+    ],
+  },
+  cycles: {
+    label: 'nested: (a, then b) three times',
+    fields: MATCHING,
+    call: ({ limit }) => [
+      'sequence',
+      new Chain([['many', 'cycles', new Rule(['sequence', A_THEN_B]), { min: 3 }]]),
+      { within: limit },
+    ],
+  },
+  rows: {
+    label: 'matchRecognize: a row pattern',
+    fields: ['rows'],
+    call: ({ limit, rows }) => [
+      'matchRecognize',
+      { pattern: rows, define: define(rows), within: limit },
+    ],
   },
   absence: {
     label: 'absence: a, and no b in time',
-    call: (within) => ['absence', { after: 'a', missing: 'b', within }],
+    fields: ['emit'],
+    // An absence is never cleared, so its only other choice is the whole lifecycle.
+    call: ({ limit, emit }) => [
+      'absence',
+      { after: 'a', missing: 'b', within: limit, ...(emit === 'lifecycle' && { emit }) },
+    ],
+  },
+  rolling: {
+    label: 'rolling: count and sum of digits',
+    fields: ['deferred'],
+    call: ({ limit }) => [
+      'rolling',
+      {
+        of: 'digit',
+        over: limit,
+        stats: { count: { aggregate: 'count' }, sum: { aggregate: 'sum', value: VALUE } },
+      },
+    ],
   },
   threshold: {
     label: 'threshold: at least two a',
-    call: (over) => ['threshold', { of: 'a', over, atLeast: 2, emit: 'changes' }],
+    fields: ['emit', 'consume', 'deferred'],
+    call: ({ limit, emit }) => ['threshold', { of: 'a', over: limit, atLeast: 2, emit }],
   },
   sustained: {
     label: 'sustained: a holds, until b',
-    call: (time) => ['sustained', { when: 'a', until: 'b', for: time, emit: 'changes' }],
+    fields: ['emit'],
+    call: ({ limit, emit }) => ['sustained', { when: 'a', until: 'b', for: limit, emit }],
   },
   silence: {
     label: 'silence: no event at all',
-    call: (time) => ['silence', { for: time, emit: 'changes' }],
+    fields: ['emit'],
+    call: ({ limit, emit }) => ['silence', { for: limit, emit }],
   },
-} satisfies Record<string, Option<Call>>
+}
 
-export const CONTEXTS = {
-  none: { label: 'the whole stream', call: () => undefined },
+export const CONTEXTS: Readonly<Record<string, Context>> = {
+  none: { label: 'the whole stream' },
   partition: {
     label: 'partitions: lower and UPPER case',
     call: () => ['partitionBy', new Field('user')],
   },
-  tumbling: { label: 'tumbling windows', call: (size) => ['tumblingWindow', { size }] },
+  tumbling: {
+    label: 'tumbling windows',
+    unit: 'milliseconds',
+    call: (size) => ['tumblingWindow', { size }],
+  },
   sliding: {
     label: 'sliding windows',
+    unit: 'milliseconds',
     call: (size) => ['slidingWindow', { size, every: Math.ceil(size / 2) }],
   },
-  session: { label: 'sessions, ended by a gap', call: (gap) => ['sessionWindow', { gap }] },
-  count: { label: 'windows of so many events', call: (size) => ['countWindow', { size }] },
+  session: {
+    label: 'sessions, ended by a gap',
+    unit: 'milliseconds',
+    call: (gap) => ['sessionWindow', { gap }],
+  },
+  count: {
+    label: 'windows of so many events',
+    unit: 'events',
+    call: (size) => ['countWindow', { size }],
+  },
   event: {
     label: 'windows from an a to a c',
     call: () => ['eventWindow', { open: 'a', close: 'c' }],
   },
-} satisfies Record<string, Option<Call | undefined>>
-
-/** The form, as it is filled in. An empty field leaves its policy out. */
-export interface Choices {
-  readonly marbles: string
-  readonly pattern: keyof typeof PATTERNS
-  readonly limit: string
-  readonly context: keyof typeof CONTEXTS
-  readonly size?: string
-  readonly select?: string
-  readonly consume?: string
-  readonly deferred?: string
-  readonly cooldown?: string
-  readonly maxMatches?: string
 }
 
-export function toProgram(choices: Choices): Program {
-  const { marbles, select, consume, deferred, cooldown, maxMatches } = choices
-  const steps: (Call | '' | undefined)[] = [
-    PATTERNS[choices.pattern].call(Number(choices.limit)),
-    select && ['select', select],
-    consume && ['consume', consume],
-    deferred && ['deferred'],
-    cooldown && ['cooldown', Number(cooldown)],
-    maxMatches && ['maxMatches', Number(maxMatches)],
-    CONTEXTS[choices.context].call(Number(choices.size)),
-  ]
-  return {
-    steps: steps.filter((step) => typeof step === 'object'),
-    marbles,
-    ...(choices.context === 'partition' && { values: byCase(marbles) }),
-  }
-}
-
-/** Gives the events two users to be told apart by. */
-function byCase(marbles: string): NonNullable<Program['values']> {
-  const letters = marbles.replace(/(?<=^| )[\d.]+(ms|s|m)(?= |$)/g, '').match(/[^-|#()^ ]/gu) ?? []
+/** The conditions for the names in a row pattern. A name that gets none fits any event. */
+function define(rows: string): Argument {
+  const names = rows.match(/[\p{L}_][\p{L}\d_]*/gu) ?? []
   return Object.fromEntries(
-    letters.map((letter) => {
-      const type = letter.toLowerCase()
-      return [letter, { type, user: letter === type ? 'lower' : 'UPPER' }]
+    names.flatMap((name): [string, Argument][] => {
+      if (name === 'up' || name === 'down')
+        return [[name, new Comparison(name === 'up' ? '>' : '<')]]
+      return name.length === 1 ? [[name, name]] : []
     }),
   )
 }

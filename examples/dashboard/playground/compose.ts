@@ -1,0 +1,69 @@
+import { toAmount } from './amounts.js'
+import { type Choices, type FieldName, Mistake } from './choices.js'
+import { checkMarbles, lettersIn } from './marbles.js'
+import { CONTEXTS, PATTERNS } from './menu.js'
+import type { Argument, Call, Program } from './program.js'
+
+const ALWAYS = ['marbles', 'pattern', 'limit', 'context', 'cooldown', 'maxMatches'] as const
+
+/** The fields that the chosen pattern and context heed. The form turns the others off. */
+export function fieldsInUse({ pattern, context }: Choices): Set<FieldName> {
+  const sized: FieldName[] = CONTEXTS[context]!.unit ? ['size'] : []
+  return new Set([...ALWAYS, ...PATTERNS[pattern]!.fields, ...sized])
+}
+
+/** The program that the form asks for. It throws a `Mistake` for a field that can't be used. */
+export function compose(choices: Choices): Program {
+  const { marbles, rows, emit } = choices
+  checkMarbles(marbles)
+  const limit = toAmount('limit', choices.limit, 'The time limit', 'milliseconds')
+  if (fieldsInUse(choices).has('rows') && !rows.trim()) {
+    throw new Mistake('rows', 'The row pattern is empty. Write one such as a+ b.')
+  }
+  const pattern = PATTERNS[choices.pattern]!.call({ limit, rows, emit })
+  const values = valuesOf(choices)
+  return {
+    steps: [pattern, ...policiesOf(choices), ...contextOf(choices)],
+    marbles,
+    ...(values && { values }),
+  }
+}
+
+function policiesOf(choices: Choices): Call[] {
+  const { select, consume, cooldown, maxMatches } = choices
+  const inUse = fieldsInUse(choices)
+  const isDeferred = inUse.has('deferred') && choices.deferred !== ''
+  const calls: Call[] = []
+  // A deferred rule has no default selection, so there 'first' is spelt out too.
+  if (inUse.has('select') && (select !== 'first' || isDeferred)) calls.push(['select', select])
+  if (inUse.has('consume') && consume !== 'default') calls.push(['consume', consume])
+  if (isDeferred) calls.push(['deferred'])
+  if (cooldown.trim()) {
+    calls.push(['cooldown', toAmount('cooldown', cooldown, 'The cooldown', 'milliseconds')])
+  }
+  if (maxMatches.trim()) {
+    calls.push(['maxMatches', toAmount('maxMatches', maxMatches, '“Most matches”', 'matches')])
+  }
+  return calls
+}
+
+function contextOf({ context, size }: Choices): Call[] {
+  const { call, unit } = CONTEXTS[context]!
+  return call ? [call(unit ? toAmount('size', size, 'The window size', unit) : 0)] : []
+}
+
+/** Gives the events the fields that the rule reads: a `user` by case, and a digit's `value`. */
+function valuesOf({ marbles, pattern, rows, context }: Choices): Program['values'] {
+  const hasUser = context === 'partition'
+  const hasValue = pattern === 'rolling' || (pattern === 'rows' && /\b(up|down)\b/.test(rows))
+  if (!hasUser && !hasValue) return undefined
+  const eventOf = (letter: string): Argument => {
+    const type = hasUser ? letter.toLowerCase() : letter
+    return {
+      type,
+      ...(hasValue && /\d/.test(letter) && { type: 'digit', value: +letter }),
+      ...(hasUser && { user: letter === type ? 'lower' : 'UPPER' }),
+    }
+  }
+  return Object.fromEntries(lettersIn(marbles).map((letter) => [letter, eventOf(letter)]))
+}

@@ -1,0 +1,57 @@
+import { CepError } from 'rxjs-cep'
+import { messageOf } from '../shared/dom.js'
+import type { Unfinished } from './unfinished.js'
+
+const counted = (count: number, one: string, many: string): string =>
+  `${count} ${count === 1 ? one : many}`
+
+/** Counts the matches. The steps of an alarm that raise nothing are counted apart. */
+export function tally(outputs: readonly unknown[]): string {
+  const states = outputs.map((output) => (output as { state?: string }).state ?? 'raised')
+  const count = (state: string): number => states.filter((other) => other === state).length
+  const others = ['pending', 'cancelled', 'cleared']
+    .filter((state) => count(state) > 0)
+    .map((state) => `${count(state)} ${state}`)
+  const matches = counted(count('raised'), 'match', 'matches')
+  return others.length > 0 ? `${matches} (rings: ${others.join(', ')})` : matches
+}
+
+/** Says what the run left undecided, and how to see it decided. */
+export function warnOfUnfinished({ hasEnded, windows, deadlines }: Unfinished): string | undefined {
+  const ends = windows.filter((end) => end !== undefined)
+  const parts = [
+    describe(windows.length, 'an open window', 'open windows', ends),
+    describe(deadlines.length, 'a deadline', 'deadlines', deadlines),
+  ].filter((part) => part !== undefined)
+  if (parts.length === 0) return undefined
+  const what = parts.join(' and ')
+  const more = ends.length + deadlines.length > 0 ? 'dashes' : 'dashes or events'
+  return hasEnded
+    ? `The end of the stream dropped ${what}. To see what would have come, add ${more} before the |.`
+    : `The diagram stops with ${what} still undecided. To see what comes next, add ${more}.`
+}
+
+function describe(
+  count: number,
+  one: string,
+  many: string,
+  due: readonly number[],
+): string | undefined {
+  if (count === 0) return undefined
+  const when =
+    due.length > 0 ? ` (${count > 1 ? 'the first ' : ''}due at ${Math.min(...due)} ms)` : ''
+  return (count === 1 ? one : `${count} ${many}`) + when
+}
+
+/** Says why a run failed. The library's own advice is for code, so it is replaced where the page has better. */
+export function explainFailure(error: unknown): string {
+  // This is what a # stands for in marble syntax.
+  if (error === 'error') return 'The stream failed at the #, which dropped whatever was undecided.'
+  if (error instanceof CepError && error.code === 'overflow') {
+    return 'The rule overflowed, and stopped at the ✕: it had too many combinations to try. Use fewer events or a shorter time limit, or select first or last.'
+  }
+  return messageOf(error)
+    .replace(/^diagram: the source is/, 'The string of events is')
+    .replace(/^diagram: there are/, 'There are')
+    .replace(/^matchRecognize: (the )?pattern/, 'The row pattern')
+}
