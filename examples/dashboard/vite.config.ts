@@ -14,7 +14,7 @@ export default defineConfig({
       { find: /^rxjs-cep\/testing$/, replacement: path('../../src/testing/index.ts') },
     ],
   },
-  // The library imports this by an alias, which Vite would find late, and then reload the page.
-  optimizeDeps: { include: ['fp-ts/es6/Either.js'] },
+  // Vite would find the worker's imports and the library's aliased one late, and reload the page.
+  optimizeDeps: { entries: ['*.html', 'playground/worker.ts'], include: ['fp-ts/es6/Either.js'] },
   build: { rolldownOptions: { input: [path('index.html'), path('playground.html')] } },
 })
