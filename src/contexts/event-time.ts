@@ -74,12 +74,13 @@ export function eventTime<E>(
     'clock',
     { name: 'eventTime', options, shape: { clockBy }, numbers: parsed },
     unwrapped,
-    (rule): Partial<ClockDescription> => {
-      const all = { ...parsed, keyOf: partsWith<EventClockOptions>(rule, 'keyOf')[0]?.keyOf }
-      return {
-        createClock: (run, wall) => new (clockBy ? SeparateClocks : EventClock)(run, wall, all),
-        connected,
-      }
-    },
+    (): Partial<ClockDescription> => ({
+      createClock(run, wall) {
+        // Under switchRule, only the run knows the rule inside.
+        const keyOf = partsWith<EventClockOptions>(run.description, 'keyOf')[0]?.keyOf
+        return new (clockBy ? SeparateClocks : EventClock)(run, wall, { ...parsed, keyOf })
+      },
+      connected,
+    }),
   )
 }
