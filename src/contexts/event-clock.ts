@@ -132,7 +132,10 @@ export class EventClock implements Clock {
 
   catchUp(): void {
     // A call with nothing due moves nothing, so that no result depends on when the host looks.
-    if (this.wall.now() < this.wakeAt()) return
+    // Nor does a timer that lags, since a restored run has none.
+    let timer
+    do if (this.wall.now() < this.wakeAt()) return
+    while ((timer = this.run.next())?.owner.postpone?.(timer.state!, timer))
     // A first event has nothing to be ahead of.
     if (this.newest === -Infinity) this.#judge(true, this.heardAt)
     this.moveTo(this.newest + this.#quiet() - this.options.lateness)

@@ -105,11 +105,14 @@ export function partitions(
       ? isolate(rule, inward, { ...settings, onError })
       : compile(rule, inward, settings)
   const { onEvent, isIdle, isReusable = false } = inner
-  const expiries = new Deadlines<State, Partition>(port, 'upkeep', (_, at, partition, timer) => {
-    const { seenAt, order } = partition.expiry!
-    if (timer.order === order) discard(partition, at, 'expired')
-    else watch(partition, seenAt, order)
-  })
+  const expiries = new Deadlines<State, Partition>(
+    port,
+    'upkeep',
+    (state, at, partition, timer) => {
+      if (!postpone(state, timer)) discard(partition, at, 'expired')
+    },
+  )
+  expiries.postpone = postpone
   // An event that the rule ignores still keeps its key from expiring, or brings it what is remembered.
   const types = expires || remember ? undefined : inner.types
   /** Whether nothing need be done about a key but to count it as it comes and goes. */
@@ -148,6 +151,14 @@ export function partitions(
     const { ms, inclusive } = expireAfter
     const timer = expiries.set(partition.parent, seenAt + ms, inclusive, partition, order)
     partition.expiry = { seenAt, order, timer }
+  }
+
+  function postpone(_: State, timer: Timer<Partition>): boolean {
+    const { seenAt, order } = timer.data.expiry!
+    if (timer.order === order) return false
+    expiries.cancel(timer)
+    watch(timer.data, seenAt, order)
+    return true
   }
 
   function isDone(partition: Partition): boolean {

@@ -15,6 +15,7 @@ const MOST_SPARES = 1024
 
 /** A machine's way to set deadlines of one kind. Make it while compiling. */
 export class Deadlines<State extends Scope, Data = undefined> implements TimerOwner {
+  postpone?(state: State, timer: Timer<Data>): boolean
   /** Records that are free to be used again, linked by `later`, and how many more may join them. */
   private spare: Timer | undefined
   private room = 0

@@ -31,6 +31,8 @@ export interface Timer<Data = unknown> extends Timed {
 export interface TimerOwner {
   readonly role: DeadlineRole
   meet(state: Scope, timer: Timer): void
+  /** For timers that lag: sets one that would come too soon for its real time, and says whether it did. */
+  postpone?(state: Scope, timer: Timer): boolean
   /** The timer was met or cancelled, and has now left the queue. */
   recycle?(timer: Timer): void
 }

@@ -39,6 +39,13 @@ export function rowMachine(
     if (timer.order === first.order) decide(state, first.time, first.event)
     watch(state)
   })
+  deadlines.postpone = (state, timer) => {
+    if (timer.order === state.head.next?.order) return false
+    deadlines.cancel(timer)
+    state.timer = undefined
+    watch(state)
+    return true
+  }
   // After a load a condition may have changed, so that the held rows are a match by now.
   const resumptions = new Deadlines<State>(port, 'upkeep', (state) => {
     state.timer = undefined

@@ -64,6 +64,14 @@ export function rollingMachine(
     },
   )
 
+  // An arrival may push the oldest event out before its timer comes.
+  deadlines.postpone = (state, timer) => {
+    if (timer.data || state.size === 0 || timer.at >= window.nextExpiry(state)) return false
+    deadlines.cancel(timer)
+    watch(state)
+    return true
+  }
+
   function watch(state: State): void {
     if (!ages || state.size === 0) return
     state.timer = deadlines.set(

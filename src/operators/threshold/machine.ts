@@ -118,6 +118,10 @@ export function thresholdMachine(
     watch(state)
   })
 
+  deadlines.postpone = (state, { at }) =>
+    !isWeighted && state.fillingSince === undefined && postpone(state, at, window.nextExpiry(state))
+  sweeps.postpone = (state, { at }) => postpone(state, at, window.lastExpiry(state) + 1)
+
   function blank(parent: Scope): State {
     return {
       parent,
@@ -219,6 +223,13 @@ export function thresholdMachine(
     state.timer = isExact
       ? deadlines.set(state, window.nextExpiry(state), true, undefined, window.oldestOrder(state))
       : sweeps.set(state, window.lastExpiry(state) + 1, false, undefined)
+  }
+
+  function postpone(state: State, at: number, due: number): boolean {
+    if (state.size === 0 || at >= due) return false
+    unwatch(state)
+    watch(state)
+    return true
   }
 
   /** Sets the deadline at which a time-weighted result next crosses its level, or turns. */
