@@ -38,7 +38,7 @@ export interface CheckpointerHost {
   readonly resets?: boolean | undefined
   /** Told what a load did to each rule. */
   readonly onReport?: ((report: ChangeReport) => void) | undefined
-  /** Told of each key whose state can't be saved. The checkpoint has all the others. */
+  /** Told of each key or waiting event that can't be saved. The checkpoint has all the others. */
   onUnsavable(this: void, error: CepError): void
 }
 
@@ -128,7 +128,7 @@ export class Checkpointer {
   /** The whole state as it is now. What is sent until the text is asked for can still be added. */
   toText(position: unknown): (sent: Sent, otherRows?: readonly string[]) => string {
     const writer = new RowWriter()
-    const root = this.#codec.encode(saveRoot(this.running(), position, writer))
+    const root = this.#encode(writer, () => saveRoot(this.running(), position, writer))
     const rows: string[] = []
     writer.forEachKey((record) => {
       const text = this.#textOf(record, writer)
@@ -142,7 +142,7 @@ export class Checkpointer {
   toRows(position: unknown): (sent: Sent) => RowChanges {
     const changed = this.#changed
     const writer = new RowWriter()
-    const root = this.#codec.encode(saveRoot(this.running(), position, writer))
+    const root = this.#encode(writer, () => saveRoot(this.running(), position, writer))
     const rows: [string, string | undefined][] = []
     const add = (record: KeyRecord): void => {
       const { parent, id, isHeld } = record
@@ -190,13 +190,44 @@ export class Checkpointer {
 
   #textOf(record: KeyRecord, writer: RowWriter): string | undefined {
     try {
-      return `${record.parent.serial} ${this.#codec.encode(writer.rowOf(record))}`
+      return `${record.parent.serial} ${this.#encode(writer, () => writer.rowOf(record))}`
     } catch (cause) {
-      if (!(cause instanceof CepError)) throw cause
-      const message = `The key ${show(record.key)} was left out of the checkpoint in ${this.host.place}. ${cause.message}`
-      this.host.onUnsavable(new CepError('storage', message, cause.event, { cause }))
+      this.#leaveOut(`The key ${show(record.key)}`, cause)
       return undefined
     }
+  }
+
+  /** The events that wait for a clock share its row, so one that can't be saved must not cost the others theirs. */
+  #encode(writer: RowWriter, toRow: () => Row): string {
+    const tables = writer.tables.length
+    try {
+      return this.#codec.encode(toRow())
+    } catch (cause) {
+      if (!(cause instanceof CepError)) throw cause
+    }
+    writer.tables.length = tables
+    writer.screen = (event) => this.#canSave(event)
+    try {
+      return this.#codec.encode(toRow())
+    } finally {
+      writer.screen = undefined
+    }
+  }
+
+  #canSave(event: unknown): boolean {
+    try {
+      this.#codec.encode([null, [event]])
+      return true
+    } catch (cause) {
+      this.#leaveOut('An event that waits for the clock', cause, event)
+      return false
+    }
+  }
+
+  #leaveOut(what: string, cause: unknown, event?: unknown): void {
+    if (!(cause instanceof CepError)) throw cause
+    const message = `${what} was left out of the checkpoint in ${this.host.place}. ${cause.message}`
+    this.host.onUnsavable(new CepError('storage', message, event ?? cause.event, { cause }))
   }
 
   /** Rows stay text until they are asked for, so that only one is ever in both forms. */

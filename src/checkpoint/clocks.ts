@@ -1,8 +1,8 @@
 /** Saves and loads the clocks of `eventTime`. With `clockBy`, each clock is a row of its own. */
 import type { EventClock, EventClockForm } from '../contexts/event-clock.js'
 import type { OwnClock, SeparateClocks } from '../contexts/separate-clocks.js'
-import type { Form, Reader, Writer } from '../engine/saving.js'
-import type { Running } from './snapshot.js'
+import type { Form, Reader } from '../engine/saving.js'
+import type { RowWriter, Running } from './snapshot.js'
 
 /** A time that has yet to be set is null. */
 type Time = number | null
@@ -23,9 +23,14 @@ const SERIAL = 0
 const toTime = (time: number): Time => (time === -Infinity ? null : time)
 const fromTime = (time: Time): number => time ?? -Infinity
 
-export function saveEventClock(clock: EventClock): EventClockForm {
-  const { newest, suspect, heardAt, graceUntil } = clock
-  const held = clock.held.items().sort((a, b) => a.order - b.order)
+export function saveEventClock(clock: EventClock, { screen }: RowWriter): EventClockForm {
+  const { newest, heardAt, graceUntil } = clock
+  let { suspect } = clock
+  let held = clock.held.items().sort((a, b) => a.order - b.order)
+  if (screen) {
+    held = held.filter(({ event }) => screen(event))
+    if (suspect && !screen(suspect[0])) suspect = undefined
+  }
   return [held.map(({ event, at }) => [event, at]), newest, suspect, heardAt, graceUntil]
 }
 
@@ -38,12 +43,12 @@ export function loadEventClock(clock: EventClock, form: EventClockForm): void {
   clock.graceUntil = graceUntil
 }
 
-export function saveClocks({ run, ids }: Running, clocks: SeparateClocks, writer: Writer): Form {
+export function saveClocks({ run, ids }: Running, clocks: SeparateClocks, writer: RowWriter): Form {
   clocks.serial = SERIAL
   clocks.saveRecord = (own: OwnClock, row): OwnClockForm => {
     let form!: OwnClockForm
     clocks.enter(own, (clock) => {
-      const [held, newest, suspect, heardAt] = saveEventClock(clock)
+      const [held, newest, suspect, heardAt] = saveEventClock(clock, writer)
       form = [
         own.order,
         [toTime(run.now), toTime(run.time), toTime(newest), toTime(heardAt)],

@@ -51,6 +51,8 @@ const SHORT_ROW = 16
 /** Collects the values of one row at a time, and the tables that the rows lead to. */
 export class RowWriter implements Writer {
   readonly tables: KeyTable[] = []
+  /** If set, an event that waits for the clock is kept only if it passes. */
+  screen: ((event: unknown) => boolean) | undefined
   #values: unknown[] = []
   #places: Map<unknown, number> | undefined
 
@@ -99,7 +101,7 @@ export function saveRoot(running: Running, position: unknown, writer: RowWriter)
     now,
     time,
     wall: wall.now(),
-    clock: 'held' in clock ? saveEventClock(clock as EventClock) : clocks?.graceUntil,
+    clock: 'held' in clock ? saveEventClock(clock as EventClock, writer) : clocks?.graceUntil,
     ids: ids.save(run),
     alarms: alarms.save(writer),
     position,
