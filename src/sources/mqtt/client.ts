@@ -4,6 +4,7 @@ export type Qos = 0 | 1 | 2
 export interface Publish {
   readonly retain: boolean
   readonly qos?: Qos
+  readonly messageId?: number | undefined
   readonly properties?: { readonly subscriptionIdentifier?: number | number[] | undefined }
 }
 
@@ -46,6 +47,7 @@ export type Client = MqttClientLike & {
   }
   /** Called after each `message` event. The client acknowledges unless `done` gets an error. */
   handleMessage?: (packet: Publish, done: (error?: Error) => void) => void
+  _sendPacket?(packet: { cmd: 'puback'; messageId: number | undefined; reasonCode: 0 }): void
   connect(): unknown
   subscribe(topics: object, options: object, callback: OnGranted): unknown
   listenerCount?(event: 'message'): number
@@ -66,6 +68,22 @@ export interface Received {
 export function isPersistent({ options }: Client): boolean {
   const expires = options?.protocolVersion === 5 && options.properties?.sessionExpiryInterval === 0
   return options?.clean === false && !expires
+}
+
+/**
+ * Acknowledges a message after the client has read on. Calling its `done` again would do that, but
+ * also restarts the client's reading, where older versions (5.10, for one) throw a TypeError.
+ */
+export function acknowledgeLate(client: Client, packet: Publish, done: () => void): void {
+  if (packet.qos === 1 && client._sendPacket) {
+    return client._sendPacket({ cmd: 'puback', messageId: packet.messageId, reasonCode: 0 })
+  }
+  // At QoS 2 the client has records of its own to update. It throws only after that.
+  try {
+    done()
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error
+  }
 }
 
 const NEVER_EXPIRES = 0xffff_ffff

@@ -1,6 +1,13 @@
 import { offerAcknowledgement, type Settle } from '../acknowledgement.js'
 import { topicFilter } from '../topic-filter.js'
-import { type Client, isPersistent, type Publish, type Qos, type Received } from './client.js'
+import {
+  acknowledgeLate,
+  type Client,
+  isPersistent,
+  type Publish,
+  type Qos,
+  type Received,
+} from './client.js'
 import { identifierOf, identifiersOn } from './repeats.js'
 
 /**
@@ -48,6 +55,11 @@ export class Inbox {
   readonly #readers = new Set<Reader>()
   readonly #filters = new Map<string, Filter>()
   #waiting: Delivery[] = []
+  /**
+   * The messages that a spool has yet to store, and all that came after one. MQTT wants acknowledgements
+   * in order, and without that Mosquitto 2.0.11 lets new messages overtake its queue.
+   */
+  #unstored: Delivery[] = []
   #latest: Delivery | undefined
   #connection = 0
   #hasOtherTopics = false
@@ -71,7 +83,8 @@ export class Inbox {
     for (const delivery of this.#waiting.splice(0)) {
       delivery.waiting = false
       this.#handOut(delivery)
-      this.#acknowledge(delivery)
+      if (delivery.acknowledge) this.#unstored.push(delivery)
+      this.#acknowledgeStored()
     }
     this.#makeRoom()
   }
@@ -113,16 +126,19 @@ export class Inbox {
     }
     const onClose = (): void => {
       this.#connection++
+      this.#unstored = []
       // The broker sends the unacknowledged ones again.
       this.#waiting = this.#waiting.filter(({ acknowledge }) => !acknowledge)
     }
     const intercept: Client['handleMessage'] = (packet, done) => {
       const delivery = this.#latest?.packet === packet ? this.#latest : undefined
       handleMessage?.call(client, packet, (error) => {
-        if (error || !packet.qos || !(delivery?.waiting || delivery?.holds)) return done(error)
-        // The client reads one packet at a time. Letting it read on now, and calling it back again for
-        // the acknowledgement, lets many messages share one write to disk.
-        delivery.acknowledge = done
+        if (error || !packet.qos || !delivery) return done(error)
+        if (!delivery.waiting && delivery.holds === 0 && this.#unstored.length === 0) return done()
+        // The client reads one packet at a time. Letting it read on now, and acknowledging later, lets
+        // many messages share one write to disk.
+        delivery.acknowledge = () => acknowledgeLate(client, packet, done)
+        if (!delivery.waiting) this.#unstored.push(delivery)
         done(WITHHELD)
         this.#makeRoom()
       })
@@ -160,8 +176,9 @@ export class Inbox {
       delivery.holds++
       return (stored) => {
         delivery.holds--
-        if (stored) this.#acknowledge(delivery)
-        else this.#keep(delivery)
+        if (!stored) this.#keep(delivery)
+        if (!stored && !delivery.waiting) delivery.acknowledge = undefined
+        this.#acknowledgeStored()
       }
     }
     offerAcknowledgement(hold, () => readers.forEach((reader) => reader.take(delivery)))
@@ -175,12 +192,15 @@ export class Inbox {
     }
   }
 
-  #acknowledge(delivery: Delivery): void {
-    const { acknowledge, holds, waiting, connection } = delivery
-    if (holds > 0 || waiting) return
-    delivery.acknowledge = undefined
-    // On another connection, its packet identifier may mean another message.
-    if (connection === this.#connection && this.client.connected) acknowledge?.()
+  #acknowledgeStored(): void {
+    while (this.#unstored[0]?.holds === 0) {
+      const delivery = this.#unstored.shift()!
+      const { acknowledge, waiting, connection } = delivery
+      if (waiting) continue
+      delivery.acknowledge = undefined
+      // On another connection, its packet identifier may mean another message.
+      if (connection === this.#connection && this.client.connected) acknowledge?.()
+    }
   }
 
   /** Keeps the messages of a source that has ended from stopping the client's other readers. */

@@ -34,7 +34,9 @@ describeWith('mosquitto', 'a spool of MQTT messages', (program) => {
     const state = { isSubscribed: false, acknowledged: 0 }
     client.on('packetsend', ({ cmd }) => cmd === 'puback' && state.acknowledged++)
     const onSubscribed = () => (state.isSubscribed = true)
-    const source = fromMqtt(client, 's', t.number, { onSubscribed }).pipe(map(({ value }) => value))
+    const source = fromMqtt(client, 's', t.number, { onSubscribed, onInvalid() {} }).pipe(
+      map(({ value }) => value),
+    )
     const store = sqliteStore(database)
     const run = watch(
       resume(spool(source, store)).pipe(
@@ -82,6 +84,37 @@ describeWith('mosquitto', 'a spool of MQTT messages', (program) => {
       expect(first.state.acknowledged + second.state.acknowledged).toBe(500)
     },
   )
+
+  it.each([4, 5] as const)(
+    'acknowledges in order of arrival, also the messages that it does not store, on protocol %i',
+    async (protocolVersion) => {
+      const database = open()
+      const first = start(database, { protocolVersion })
+      await first.subscribed()
+      await first.stop()
+      await publish(numbers(0, 300).map((n) => (n % 3 === 1 ? 'oops' : n)))
+
+      const { client, state, values } = start(database, { protocolVersion })
+      const [received, acknowledged]: [unknown[], unknown[]] = [[], []]
+      client.on('packetreceive', (p) => p.cmd === 'publish' && received.push(p.messageId))
+      client.on('packetsend', (p) => p.cmd === 'puback' && acknowledged.push(p.messageId))
+      await until(() => expect(state.acknowledged).toBe(300))
+      expect(acknowledged).toEqual(received)
+      expect(values()).toEqual(numbers(0, 300).filter((n) => n % 3 !== 1))
+    },
+  )
+
+  it('calls the client back once for each message, as older versions of it need', async () => {
+    const { client, state, subscribed } = start(open())
+    const handleMessage = client.handleMessage.bind(client)
+    let calls = 0
+    client.handleMessage = (packet, done) =>
+      handleMessage(packet, (error) => (calls++, done(error)))
+    await subscribed()
+    await publish(numbers(0, 50))
+    await until(() => expect(state.acknowledged).toBe(50))
+    expect(calls).toBe(50)
+  })
 
   it('acknowledges nothing when its database is damaged', async () => {
     const first = start(open())
