@@ -63,7 +63,7 @@ describeWith('nats-server', 'a deployment of layout 1', () => {
   it('refuses a rule of another shape', async () => {
     const { nats, records } = await deploy()
     await expect(start(nats, { rule: otherShape })).rejects.toThrow(
-      /another rule: it has sustained/,
+      /another rule: it had sustained\(.*, and now has silence\(/,
     )
     expect((await records.get('0'))!.string()).toBe(released.entries[0])
   })
