@@ -1,4 +1,5 @@
 import type { Subscriber } from 'rxjs'
+import type { EventClockOptions } from '../contexts/event-clock.js'
 import type { ClockDescription } from '../engine/clock.js'
 import { type Description, layerWith } from '../engine/description.js'
 import type { Run } from '../engine/run.js'
@@ -47,10 +48,12 @@ export class LogRunner implements Runner {
   start(onReady: () => void): void {
     const { subscriber, host } = this
     const driver = this.#driver
+    const clock = layerWith<ClockDescription>(this.run.description, 'clock')
     let isFlowing = true
     const log = (this.#log = this.source[LOG]({
       from: driver.sequence === 0 ? undefined : driver.position,
-      connected: layerWith<ClockDescription>(this.run.description, 'clock')?.connected,
+      connected: clock?.connected,
+      idle: (clock?.numbers as EventClockOptions | undefined)?.idle ?? 0,
       take: (entry) => this.step(() => this.#handle(entry)),
       isPaused: () => !isFlowing,
       wakeAt: () => driver.wakeAt(),

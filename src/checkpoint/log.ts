@@ -26,6 +26,8 @@ export interface LogReader {
   readonly from: readonly [sequence: number, storedAt: number] | undefined
   /** Its changes are stored as marks. */
   readonly connected: Observable<boolean> | undefined
+  /** How long it waits for a quiet source before wall time moves its clock. 0 on processing time. */
+  readonly idle: number
   take(entry: Entry): void
   /** While it is paused, entries are stored but not read. */
   isPaused(): boolean

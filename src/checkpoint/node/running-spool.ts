@@ -37,6 +37,10 @@ export class RunningSpool implements OpenLog {
   #turn: NodeJS.Immediate | undefined
   #alarm: Subscription | undefined
   #alarmAt = Infinity
+  /** The alarm's timer fires by then, unless the process stalls. */
+  #expectedAt = Infinity
+  /** After a stall, the source has until then to deliver its backlog. */
+  #listenUntil = -Infinity
 
   constructor(
     private readonly plan: SpoolPlan,
@@ -92,7 +96,7 @@ export class RunningSpool implements OpenLog {
     if (this.#sequence === this.#table.last && this.#end) this.#end()
     else if (reader.isPaused()) return
     else if (this.#sequence < this.#table.last) this.#nextTurn()
-    else this.#setAlarm(reader.wakeAt())
+    else this.#setAlarm(this.#dueAt())
   }
 
   tick(): void {
@@ -187,17 +191,32 @@ export class RunningSpool implements OpenLog {
     })
   }
 
+  /** The time from which a tick may be stored. */
+  #dueAt(): number {
+    return Math.max(this.reader.wakeAt(), this.#listenUntil)
+  }
+
   /** An alarm that is too early is left: waking for nothing is cheaper than resetting per event. */
   #setAlarm(at: number): void {
     if (at >= this.#alarmAt) return
     this.#alarm?.unsubscribe()
     this.#alarmAt = at
-    const wait = Math.min(Math.max(Math.ceil(at - this.#wall.now()), 0), LONGEST_WAIT)
-    this.#alarm = asyncScheduler.schedule(() => {
-      this.#alarmAt = Infinity
-      const isDue = this.#sequence === this.#table.last && this.#wall.now() >= this.reader.wakeAt()
-      if (isDue) this.#mark('tick')
-      else this.read()
-    }, wait)
+    const now = this.#wall.now()
+    const wait = Math.min(Math.max(Math.ceil(at - now), 0), LONGEST_WAIT)
+    this.#expectedAt = Math.min(this.#expectedAt, now + wait)
+    this.#alarm = asyncScheduler.schedule(() => this.#wake(), wait)
+  }
+
+  #wake(): void {
+    const now = this.#wall.now()
+    // A process that was frozen or blocked has heard nothing, and its timers fire before its sockets
+    // are read. Taking that for a quiet source would raise false alarms, and make the backlog late.
+    const stall = now - this.#expectedAt
+    if (stall > LONGEST_WAIT) this.#listenUntil = now + Math.min(stall, this.reader.idle)
+    this.#alarmAt = Infinity
+    this.#expectedAt = now + LONGEST_WAIT
+    if (this.#sequence === this.#table.last && now >= this.#dueAt()) this.#mark('tick')
+    else this.read()
+    if (this.#alarmAt === Infinity) this.#expectedAt = Infinity
   }
 }

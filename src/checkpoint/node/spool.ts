@@ -52,6 +52,7 @@ export function spool<E>(
       const running = log[LOG]({
         from,
         connected: undefined,
+        idle: 0,
         take({ sequence, storedAt, mark, event }): void {
           if (!mark) subscriber.next({ event: event as E, position: [sequence, storedAt] })
         },

@@ -146,6 +146,32 @@ it.each([0, Infinity])(
   },
 )
 
+it.each([
+  ['as long as that lasted', 5000, 5000],
+  ['at most one idle', 60_000, 8000],
+])('gives a backlog its time after the process was frozen: %s', (_, frozen, patience) => {
+  const source = new Subject<Event>()
+  const store = sqliteStore(open())
+  const run = watch(resume(spool(source, store)).pipe(unanswered(store, {}, { idle: 8000 })))
+  source.next(a(0, 'lost'))
+  vi.advanceTimersByTime(7000)
+  // The clock moves on, and no timer fires.
+  vi.setSystemTime(Date.now() + frozen)
+  vi.advanceTimersByTime(1000 + patience - 1)
+  expect(run.outputs).toEqual([])
+  vi.advanceTimersByTime(1)
+  expect(run.outputs).toMatchObject([{ key: 'lost', time: 10 }])
+  expect(run.error).toBeUndefined()
+})
+
+it('meets a deadline of processing time within a second of waking', () => {
+  const { source, outputs } = start(open())
+  source.next(ordered(1))
+  vi.setSystemTime(60_000)
+  vi.advanceTimersByTime(1000)
+  expect(outputs).toMatchObject([{ key: 1, time: 100 }])
+})
+
 it('deletes what a checkpoint covers, in whichever store that is', () => {
   const database = open()
   const source = new Subject<Order>()
