@@ -59,6 +59,15 @@ describeDashboard('the playground', (open) => {
     return page
   }
 
+  /** Opens the page with its clock stopped, so that no run is given up on a slow machine. */
+  async function openUnhurried(hash: string) {
+    const { page } = await open(`playground.html#${hash}`)
+    await shown(page, '#count')
+    await page.clock.install({ time: 0 })
+    await page.clock.pauseAt('2030-01-01')
+    return page
+  }
+
   it('follows the marble string and the pattern', async () => {
     const page = await openWith('ba-b-a----|')
     expect(await drawn(page)).toEqual(['a1 b3 at 3'])
@@ -130,6 +139,17 @@ describeDashboard('the playground', (open) => {
     await eventually(() => drawn(page)).toEqual(['a0 b4 at 4', 'a2 b6 at 6'])
   })
 
+  it('changes the address only a few times while a key is held', async () => {
+    const page = await openWith('a')
+    await field(page, 'marbles').press('End')
+    let changes = 0
+    page.on('framenavigated', () => changes++)
+    for (let repeat = 0; repeat < 30; repeat++) await page.keyboard.down('-')
+    await page.keyboard.up('-')
+    await page.waitForURL((url) => url.hash === `#marbles=a${'-'.repeat(30)}`)
+    expect(changes).toBeLessThan(5)
+  })
+
   it('says when the address asks for what it does not have', async () => {
     const { page } = await open('playground.html#marbles=ab&pattern=%3Cb%3Ex')
     expect(await shown(page, '#message')).toContain('the pattern “<b>x”')
@@ -151,7 +171,9 @@ describeDashboard('the playground', (open) => {
     ['marbles=-a|&pattern=absence', 'dropped a deadline (due at 9 ms)'],
     ['marbles=-ab-aa|&pattern=absence', 'dropped 2 deadlines (the first due at 12 ms)'],
     ['marbles=-a-&pattern=sustained', 'stops with a deadline (due at 9 ms)'],
-  ])('says what the end left undecided in %s', async (hash, warning) => {
+    ['marbles=-ab-&deferred=on', 'deferred until the stream ends. To end it, add a |.'],
+    ['marbles=-a- 5s |&pattern=rolling', 'reads digits, and the events have none'],
+  ])('says why there is no match in %s', async (hash, warning) => {
     const { page } = await open(`playground.html#${hash}`)
     expect(await shown(page, '#count')).toBe('0 matches')
     expect(await shown(page, '#message')).toContain(warning)
@@ -188,7 +210,7 @@ describeDashboard('the playground', (open) => {
   })
 
   it('shows the error of a run that overflows or fails', async () => {
-    const { page } = await open('playground.html#pattern=many&select=each&limit=999&deferred=on')
+    const page = await openUnhurried('marbles=ab|&pattern=many&select=each&limit=999&deferred=on')
     await field(page, 'marbles').fill(CROWD)
     expect(await shown(page, '#message')).toContain('overflowed')
     expect(await shown(page, '#count')).toBe('Failed')
@@ -197,17 +219,39 @@ describeDashboard('the playground', (open) => {
     expect(await shown(page, '#count')).toBe('1 match before the error')
   })
 
-  it('responds during a costly run, and gives it up for the next', async () => {
-    const { page } = await open('playground.html#select=each&consume=none&limit=999')
+  it('says when there is too much to draw, and how to draw less', async () => {
+    const page = await openUnhurried('select=each&consume=none&limit=999')
     await field(page, 'marbles').fill(CROWD)
-    expect(await shown(page, '#message')).toContain('There are more than 500 outputs')
-    // The matches beyond the first are found and dropped, so nothing cuts this run short.
-    await field(page, 'maxMatches').fill('1')
-    await field(page, 'pattern').selectOption('many')
+    expect(await shown(page, '#message')).toMatch(/more than 500 outputs.* select first or last/)
+    await field(page, 'marbles').fill('a'.repeat(501))
+    expect(await shown(page, '#message')).toMatch(/more than 500 events.* Take some out/)
+    await field(page, 'marbles').fill('a 60m b')
+    await field(page, 'pattern').selectOption('silence')
+    await field(page, 'context').selectOption('tumbling')
+    expect(await shown(page, '#message')).toMatch(/more than 500 windows.* larger window size/)
+  })
+
+  it('responds during a run that never ends, and gives it up for the next or in time', async () => {
+    const page = await openUnhurried('')
+    // A real run that is costly would end sooner on a fast machine.
+    await page.workers()[0]!.evaluate(
+      () =>
+        void (globalThis.postMessage = () => {
+          for (;;);
+        }),
+    )
+    await field(page, 'marbles').fill('aab|')
+    expect(await page.textContent('#code')).toContain("'aab|'")
     expect(await page.getAttribute('#result', 'aria-busy')).toBe('true')
     await field(page, 'marbles').fill('ab|')
     expect(await drawn(page)).toEqual(['a0 b1 at 1'])
     await eventually(async () => page.workers().length).toBe(1)
+
+    await page.workers()[0]!.evaluate(() => void (globalThis.postMessage = () => {}))
+    await field(page, 'marbles').fill('aab|')
+    await page.clock.fastForward(20_000)
+    expect(await shown(page, '#message')).toContain('stopped after 20 seconds')
+    await eventually(async () => page.workers().length).toBe(0)
   })
 
   it('counts only raised alarms as matches', async () => {
@@ -229,9 +273,13 @@ describeDashboard('the playground', (open) => {
     await page.getByRole('link', { name: 'V shape' }).click()
     await eventually(() => shown(page, '#diagram')).toMatch(/7-5-2-4-8 +start down down up up/)
     await page.getByRole('link', { name: 'Moving total' }).click()
-    const sums = async () => (await shown(page, '#diagram'))!.match(/(?<="sum":)\d+/g)?.slice(0, 6)
-    // 3 comes, 5 comes, 3 leaves, 2 comes, 5 leaves, 2 leaves.
-    await eventually(sums).toEqual(['3', '8', '5', '7', '2', '0'])
+    const sums = async () => {
+      const lines = (await shown(page, 'svg desc'))!.split('\n').map((line) => line.trim())
+      // Each output's line begins with its letter, and those with no events come last.
+      return lines.sort().flatMap((line) => /"sum":(\d+)/.exec(line)?.[1] ?? [])
+    }
+    // 3 comes, 5 comes, 3 leaves, 5 leaves, 2 comes, 2 leaves.
+    await eventually(sums).toEqual(['3', '8', '5', '0', '2', '0'])
   })
 
   it('gives a cue to scroll only while the diagram is cut off', async () => {

@@ -1,4 +1,13 @@
-import { fromEvent, map, merge, type Observable, startWith } from 'rxjs'
+import {
+  filter,
+  fromEvent,
+  ignoreElements,
+  map,
+  merge,
+  type Observable,
+  startWith,
+  tap,
+} from 'rxjs'
 import { type Choices, fromHash, toHash } from './choices.js'
 import { fillForm, readForm } from './form.js'
 
@@ -11,6 +20,7 @@ export interface SetUp {
 /** Keeps the form and the address alike, and emits at the start and whenever either changes. */
 export function followSetUp(): Observable<SetUp> {
   let typingIn: EventTarget | null = null
+  let isKeyHeld = false
 
   const load = (): SetUp => {
     typingIn = null
@@ -21,12 +31,26 @@ export function followSetUp(): Observable<SetUp> {
   const save = (event: Event): SetUp => {
     const choices = readForm()
     // Typing in one field makes one entry in the history, so Back doesn't go letter by letter.
-    history[event.target === typingIn ? 'replaceState' : 'pushState'](null, '', toHash(choices))
+    if (event.target !== typingIn) history.pushState(null, '', toHash(choices))
+    else if (!isKeyHeld) history.replaceState(null, '', toHash(choices))
     typingIn = (event.target as HTMLInputElement).type === 'text' ? event.target : null
     return { choices, warnings: [] }
   }
 
+  // Browsers refuse a flood of changes to the address, so a held key makes one, on its release.
+  const heldKeys = merge(
+    fromEvent<KeyboardEvent>(document, 'keydown').pipe(tap(({ repeat }) => (isKeyHeld = repeat))),
+    merge(fromEvent(document, 'keyup'), fromEvent(document, 'focusout')).pipe(
+      filter(() => isKeyHeld),
+      tap(() => {
+        isKeyHeld = false
+        history.replaceState(null, '', toHash(readForm()))
+      }),
+    ),
+  )
+
   return merge(
+    heldKeys.pipe(ignoreElements()),
     fromEvent(window, 'popstate').pipe(startWith(undefined), map(load)),
     fromEvent(document, 'input').pipe(map(save)),
   )

@@ -1,11 +1,12 @@
 import { defer, fromEvent, map, merge, type Observable, of, take, tap, timeout } from 'rxjs'
 import type { Choices } from './choices.js'
 import type { Outcome } from './run.js'
+import { DO_LESS } from './sentences.js'
 
 const PATIENCE_SECONDS = 20
 
 const TOO_SLOW: Outcome = {
-  error: `The run was stopped after ${PATIENCE_SECONDS} seconds. Use fewer events or a shorter time limit, or select first or last.`,
+  error: `The run was stopped after ${PATIENCE_SECONDS} seconds. ${DO_LESS}`,
 }
 const BROKEN: Outcome = { error: 'The page could not run the rule. Reload it to try again.' }
 

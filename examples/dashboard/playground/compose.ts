@@ -52,18 +52,23 @@ function contextOf({ context, size }: Choices): Call[] {
   return call ? [call(unit ? toAmount('size', size, 'The window size', unit) : 0)] : []
 }
 
+export function readsDigits({ pattern, rows }: Choices): boolean {
+  return pattern === 'rolling' || (pattern === 'rows' && /\b(up|down)\b/.test(rows))
+}
+
 /** Gives the events the fields that the rule reads: a `user` by case, and a digit's `value`. */
-function valuesOf({ marbles, pattern, rows, context }: Choices): Program['values'] {
-  const hasUser = context === 'partition'
-  const hasValue = pattern === 'rolling' || (pattern === 'rows' && /\b(up|down)\b/.test(rows))
+function valuesOf(choices: Choices): Program['values'] {
+  const hasUser = choices.context === 'partition'
+  const hasValue = readsDigits(choices)
   if (!hasUser && !hasValue) return undefined
   const eventOf = (letter: string): Argument => {
     const type = hasUser ? letter.toLowerCase() : letter
     return {
       type,
-      ...(hasValue && /\d/.test(letter) && { type: 'digit', value: +letter }),
+      // A letter gets the value NaN, since the printed code compiles only if every event has one.
+      ...(hasValue && { value: +letter, ...(/\d/.test(letter) && { type: 'digit' }) }),
       ...(hasUser && { user: letter === type ? 'lower' : 'UPPER' }),
     }
   }
-  return Object.fromEntries(lettersIn(marbles).map((letter) => [letter, eventOf(letter)]))
+  return Object.fromEntries(lettersIn(choices.marbles).map((letter) => [letter, eventOf(letter)]))
 }

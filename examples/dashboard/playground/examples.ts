@@ -38,8 +38,8 @@ export const EXAMPLES: readonly Example[] = [
   {
     title: 'Moving total',
     story:
-      'The count and sum of the last 5 ms change when a reading arrives, and when it ages out.',
-    choices: { marbles: '-3-5---2------|', pattern: 'rolling', limit: '5' },
+      'The count and sum of the last 5 ms change when a reading arrives, and when it ages out. A reading that ages out is reported 1 ms later.',
+    choices: { marbles: '-3-5-------2-------|', pattern: 'rolling', limit: '5' },
   },
   {
     title: 'Life of an alarm',

@@ -35,3 +35,9 @@ export function warnOfWait(marbles: string): string | undefined {
   const wait = ms % 6e4 === 0 ? `${ms / 6e4}m` : ms % 1e3 === 0 ? `${ms / 1e3}s` : `${ms}ms`
   return `“${text}” is read as ${text.length} events. To wait that long, write ${wait} with a space on each side.`
 }
+
+/** A warning for a pattern that reads digits, if there are none. */
+export function warnOfNoDigits(marbles: string): string | undefined {
+  if (lettersIn(marbles).some((letter) => /\d/.test(letter))) return undefined
+  return 'This pattern reads digits, and the events have none. Write some, such as -3-1-4-|.'
+}

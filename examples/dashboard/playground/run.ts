@@ -1,8 +1,8 @@
 import { diagram } from 'rxjs-cep/testing'
 import type { Choices } from './choices.js'
-import { compose } from './compose.js'
+import { compose, readsDigits } from './compose.js'
 import { toRule } from './evaluate.js'
-import { warnOfWait } from './marbles.js'
+import { warnOfNoDigits, warnOfWait } from './marbles.js'
 import { explainFailure, tally, warnOfUnfinished } from './sentences.js'
 import { findUnfinished } from './unfinished.js'
 
@@ -25,7 +25,11 @@ export function run(choices: Choices): Outcome {
       const before = outputs.length > 0 ? `${count} before the error` : 'Failed'
       return { svg, count: before, error: explainFailure(error) }
     }
-    const warnings = [warnOfWait(marbles), warnOfUnfinished(findUnfinished(rule, program))]
+    const warnings = [
+      warnOfWait(marbles),
+      readsDigits(choices) ? warnOfNoDigits(marbles) : undefined,
+      warnOfUnfinished(findUnfinished(rule, program)),
+    ]
     return { svg, count, warnings: warnings.filter((warning) => warning !== undefined) }
   } catch (error) {
     return { error: explainFailure(error) }

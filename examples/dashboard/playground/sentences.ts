@@ -2,6 +2,14 @@ import { CepError } from 'rxjs-cep'
 import { messageOf } from '../shared/dom.js'
 import type { Unfinished } from './unfinished.js'
 
+export const DO_LESS = 'Use fewer events or a shorter time limit, or select first or last.'
+
+const HOW_TO_DRAW_FEWER: Readonly<Record<string, string>> = {
+  events: 'Take some out.',
+  outputs: DO_LESS,
+  windows: 'Use a larger window size, or shorter waits.',
+}
+
 const counted = (count: number, one: string, many: string): string =>
   `${count} ${count === 1 ? one : many}`
 
@@ -17,7 +25,9 @@ export function tally(outputs: readonly unknown[]): string {
 }
 
 /** Says what the run left undecided, and how to see it decided. */
-export function warnOfUnfinished({ hasEnded, windows, deadlines }: Unfinished): string | undefined {
+export function warnOfUnfinished(unfinished: Unfinished): string | undefined {
+  const { hasEnded, windows, deadlines, needsEnd } = unfinished
+  if (needsEnd) return 'The rule is deferred until the stream ends. To end it, add a |.'
   const ends = windows.filter((end) => end !== undefined)
   const parts = [
     describe(windows.length, 'an open window', 'open windows', ends),
@@ -48,10 +58,13 @@ export function explainFailure(error: unknown): string {
   // This is what a # stands for in marble syntax.
   if (error === 'error') return 'The stream failed at the #, which dropped whatever was undecided.'
   if (error instanceof CepError && error.code === 'overflow') {
-    return 'The rule overflowed, and stopped at the ✕: it had too many combinations to try. Use fewer events or a shorter time limit, or select first or last.'
+    return `The rule overflowed, and stopped at the ✕: it had too many combinations to try. ${DO_LESS}`
   }
+  const [, most, what] = /^diagram: there are more than (\d+) (\w+)/.exec(messageOf(error)) ?? []
+  if (what)
+    return `There are more than ${most} ${what}, too many to draw. ${HOW_TO_DRAW_FEWER[what]}`
   return messageOf(error)
     .replace(/^diagram: the source is/, 'The string of events is')
-    .replace(/^diagram: there are/, 'There are')
+
     .replace(/^matchRecognize: (the )?pattern/, 'The row pattern')
 }

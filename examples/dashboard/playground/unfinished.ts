@@ -10,12 +10,14 @@ export interface Unfinished {
   /** For each open window, its end if that is known. */
   readonly windows: readonly (number | undefined)[]
   readonly deadlines: readonly number[]
+  /** Whether the rule is deferred to the end of a stream that has none. */
+  readonly needsEnd: boolean
 }
 
 /** Runs the rule, and follows its windows and deadlines up to the end of the stream. */
 export function findUnfinished(
   rule: OperatorFunction<unknown, unknown>,
-  { marbles, values = {} }: Program,
+  { steps, marbles, values = {} }: Program,
 ): Unfinished {
   const windows = new Map<number, number | undefined>()
   let deadlines: number[] = []
@@ -42,5 +44,8 @@ export function findUnfinished(
 
   // A time window that holds nothing is let go unseen, so only its end tells that it has closed.
   const open = [...windows.values()].filter((end) => end === undefined || end > stop)
-  return { hasEnded, windows: open, deadlines }
+  const names = steps.map(([name]) => name)
+  const isDeferredToEnd =
+    names.includes('deferred') && !names.some((name) => name.endsWith('Window'))
+  return { hasEnded, windows: open, deadlines, needsEnd: isDeferredToEnd && !hasEnded }
 }
