@@ -119,8 +119,12 @@ export class Scheduler implements Present {
   runOut(): void {
     this.advance(this.time, true)
     for (let timer; this.isExpiring && !this.isStopped && (timer = this.next());) {
-      if (timer.owner.role === 'upkeep') this.unschedule(timer)
-      else this.meet(timer)
+      if (timer.owner.role !== 'upkeep') this.meet(timer)
+      else {
+        // Its owner doesn't learn of this and still uses the record, so that must not be recycled.
+        this.unschedule(timer)
+        this.timers.shift(timer)
+      }
     }
   }
 
