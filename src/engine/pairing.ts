@@ -112,8 +112,11 @@ function withLedger(
     onEvent(state, event, time): void {
       isNew = state.isNew && inner.isIdle(state.inner)
       state.isNew = false
-      inner.onEvent(state.inner, event, time)
-      isNew = false
+      try {
+        inner.onEvent(state.inner, event, time)
+      } finally {
+        isNew = false
+      }
     },
     close: (state, reason, time, loss) => inner.close(state.inner, reason, time, loss),
     isIdle: (state) => inner.isIdle(state.inner),

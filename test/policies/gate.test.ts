@@ -91,3 +91,14 @@ test('pairs the alarms that come through a plain operator', () => {
   )
   expect(story(matches)).toEqual(['raised@2', 'cleared@3', 'raised@8', 'cleared@9'])
 })
+
+test("holds back a suppressed alarm's clear after another key has thrown on its first event", () => {
+  const value = (e: Reading) => (e.v < 0 ? JSON.parse('') : e.v) as number
+  const rule = detect(
+    threshold({ aggregate: 'sum', value, over: 5, above: 0, emit: 'changes' }),
+    partitionBy(key, { onError: () => {} }),
+    maxMatches(1),
+  )
+  const events = [1, 1, -1].map((v, at) => reading(at, v, 'r', `key ${at}`))
+  expect(story(live(rule, events, 20))).toEqual(['raised@0', 'cleared@5'])
+})
