@@ -216,6 +216,12 @@ export function chooseList(search: ListSearch): boolean {
         else {
           next = picks.pop()! + 1
           cut(depth - 1)
+          // No list is worth building up to a dead end. A probe must, as the list may still grow.
+          while (!probing && deadEnds.has(pool[high]!)) high--
+          if (selector !== 'last') pool.length = high + 1
+          if (high < low || high < earliestEnd) return false
+          // If the members are now all that is left, they are the next list.
+          if (length > min && depth === length && picks[high - low] === high) length--
         }
       }
     }
@@ -234,7 +240,7 @@ export function chooseList(search: ListSearch): boolean {
       pool.some((slot, index) =>
         selector === 'last'
           ? !(pinned && index > 0) && combine(pool, 0, high, high - index)
-          : slot.seq <= to && combine(pool, index, index, high),
+          : slot.seq <= to && combine(pool, index, index, pool.length - 1),
       ) || found
     )
   }

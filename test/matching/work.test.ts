@@ -107,6 +107,9 @@ describe('a where that fails without reading a list is asked once for each end o
     ['with a max', { max: 20 }, []],
     ['with follows', { follows: rising() }, []],
     ['strictly adjacent', { inner: 'strict' }, []],
+    ['in any combination', { inner: 'any' }, []],
+    ['in any combination of 5 to 20', { inner: 'any', min: 5, max: 20 }, []],
+    ['in any combination, selecting each', { inner: 'any' }, [select('each')]],
     ['selecting the last', {}, [select('last')]],
     ['selecting each', {}, [select('each')]],
     ['deferred', {}, [select('first'), deferred()]],
@@ -115,6 +118,13 @@ describe('a where that fails without reading a list is asked once for each end o
     const rule = steps((s) => s.many('a', 'a', options).step('b', 'b', { where }), { within: '1h' })
     expect(run(events, rule, ...policies)).toEqual([])
     expect(where.calls).toBeLessThanOrEqual(3000)
+  })
+
+  test('in any combination, selecting the last', () => {
+    const where = counted((e: Event) => e.v > 0)
+    const rule = steps((s) => s.many('a', 'a', { inner: 'any' }).step('b', 'b', { where }))
+    expect(run(events.slice(-501), rule, select('last'))).toEqual([])
+    expect(where.calls).toBeLessThanOrEqual(500)
   })
 
   test('also if it reads another step', () => {
