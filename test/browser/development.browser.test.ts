@@ -23,6 +23,6 @@ describeDashboard('npm run dashboard', (open) => {
     await page.getByRole('radio', { name: 'WebSocket' }).check()
     await button(page, 'Connect').click()
     await eventually(() => page.textContent('#legend')).toContain('boiler')
-    expect(await page.textContent('#message')).toBe('Connected.')
+    expect(await page.textContent('#link')).toBe('Connected')
   })
 })

@@ -1,113 +1,159 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Page } from 'playwright-core'
 import { expect, it } from 'vitest'
-import { alarms, button, figure, type AnyTab, follow, followBare, setLimit } from './monitor.js'
+import {
+  alarms,
+  type AnyTab,
+  button,
+  connect,
+  connected,
+  facts,
+  figure,
+  follow,
+} from './monitor.js'
+import { followBare, serve, setLimit, textOf } from './monitor.js'
 import { describeDashboard, eventually } from './site.js'
 
-const HOLD = 6000
+const HOLD = 5000
 
-/** Starts a hold with one high reading, and gives the bounds of its deadline. */
-async function startHold(tab: AnyTab, send: (sensor: string, value: number) => void) {
-  const earliest = Date.now() + HOLD
+const states = async (page: Page) =>
+  (await alarms(page)).map(({ summary, state }) => [summary.split(':')[0], state])
+
+/** Starts a hold with one high reading, stays `away` for longer than that, and checks that the time did not count. */
+async function holdAcross(
+  tab: AnyTab,
+  send: (sensor: string, value: number) => void,
+  away: () => Promise<number>,
+) {
+  const sentAt = Date.now()
   send('boiler', 120)
-  await eventually(() => figure(tab, 'received')).toBe(1)
-  return { earliest, latest: Date.now() + HOLD }
+  await eventually(() => textOf(tab, 'pending')).toMatch(/^Too high boilerin [\d.]+ s$/)
+  const absence = await away()
+  await eventually(() => textOf(tab, 'outage')).toMatch(/^This page was not listening for [\d.]+ s/)
+  await eventually(async () => (await alarms(tab)).map(({ rule }) => rule)).toContain('Too high')
+  for (const { time } of await alarms(tab))
+    expect(time).toBeGreaterThanOrEqual(sentAt + HOLD + absence - 1)
 }
 
-async function overheat(page: Page) {
-  const send = await follow(page)
-  await setLimit(page, 'Time above, in seconds', HOLD / 1000)
-  await setLimit(page, 'Time silent, in seconds', 3600)
-  return { send, ...(await startHold(page, send)) }
-}
-
-async function onlyAlarm(page: AnyTab, { earliest, latest }: { earliest: number; latest: number }) {
-  await eventually(() => alarms(page)).toMatchObject([{ rule: 'Too high', state: 'raised' }])
-  const alarm = (await alarms(page))[0]!
-  expect(alarm.time).toBeGreaterThanOrEqual(earliest)
-  expect(alarm.time).toBeLessThanOrEqual(latest)
-  return alarm
+async function timeAway() {
+  await sleep(HOLD + 500)
+  return HOLD + 500
 }
 
 describeDashboard('the monitor following a WebSocket', (open, openBare) => {
-  it('stamps an alarm with its deadline, though the page was frozen then', async () => {
+  it('does not count the time in which the page was frozen', async () => {
     const tab = await openBare()
-    await tab.evaluate(
-      (names) => {
-        for (const name of names) {
-          document.addEventListener(name, () => (sessionStorage[name] = Date.now()))
-        }
-      },
-      ['freeze', 'resume'],
-    )
     const send = await followBare(tab, HOLD / 1000)
-    const deadline = await startHold(tab, send)
-    await tab.send('Page.setWebLifecycleState', { state: 'frozen' })
-    await sleep(deadline.latest + 2000 - Date.now())
-    const thawedAt = Date.now()
-    await tab.send('Page.setWebLifecycleState', { state: 'active' })
-
-    const { time, detectedAt } = await onlyAlarm(tab, deadline)
-    const timeOf = (event: string) => tab.evaluate((name) => Number(sessionStorage[name]), event)
-    expect(await timeOf('freeze')).toBeLessThan(time)
-    expect(await timeOf('resume')).toBeGreaterThanOrEqual(thawedAt)
-    // Had any timer run in the meantime, the alarm would have been detected sooner.
-    expect(detectedAt).toBeGreaterThanOrEqual(thawedAt)
+    await holdAcross(tab, send, async () => {
+      await tab.send('Page.setWebLifecycleState', { state: 'frozen' })
+      const absence = await timeAway()
+      await tab.send('Page.setWebLifecycleState', { state: 'active' })
+      return absence
+    })
 
     // Chromium may cut a frozen page's socket, and logs that. Readings must get through again.
     await eventually(() => {
       send('boiler', 20)
       return alarms(tab)
-    }).toMatchObject([{ time, state: 'cleared' }])
+    }).toMatchObject([{ state: 'cleared' }])
     expect(tab.problems.splice(0).filter((text) => !text.includes('Back-Forward Cache'))).toEqual(
       [],
     )
   })
 
-  it('keeps a pending alarm across a reload, and then the raised one until it clears', async () => {
-    const { page } = await open()
-    const { send, ...deadline } = await overheat(page)
-    const reloadedAt = Date.now()
-    await page.reload()
-    const alarm = await onlyAlarm(page, deadline)
-    expect(alarm.detectedAt).toBeGreaterThan(reloadedAt)
-    expect(await figure(page, 'received')).toBe(0)
-
-    await page.reload()
-    await page.getByText('Connected.').waitFor()
-    await eventually(() => figure(page, 'raised')).toBe(1)
-    expect(await alarms(page)).toEqual([alarm])
-    send('boiler', 20)
-    await eventually(() => alarms(page)).toEqual([{ ...alarm, state: 'cleared' }])
-    expect(await figure(page, 'raised')).toBe(0)
-  })
-
-  it('raises an alarm that fell due while the user was on another page', async () => {
-    const { page } = await open()
-    const deadline = await overheat(page)
-    await page.getByRole('link', { name: 'Playground' }).click()
-    await sleep(deadline.latest + 1000 - Date.now())
-    const backAt = Date.now()
-    await page.getByRole('link', { name: 'Monitor' }).click()
-    expect((await onlyAlarm(page, deadline)).detectedAt).toBeGreaterThanOrEqual(backAt)
-  })
-
-  it('ends the alarms of a rule whose limit changes, and applies the new limit', async () => {
+  it('counts the time on another page neither as heat nor as silence', async () => {
     const { page } = await open()
     const send = await follow(page)
-    const states = async () => (await alarms(page)).map((a) => [a.summary.split(':')[0], a.state])
+    await setLimit(page, 'Time silent, in seconds', HOLD / 1000)
+    await holdAcross(page, send, async () => {
+      await page.getByRole('link', { name: 'Playground' }).click()
+      await page.waitForURL(/playground/)
+      const absence = await timeAway()
+      await page.getByRole('link', { name: 'Monitor' }).click()
+      await connected(page)
+      return absence
+    })
+    await page.locator('.alarm', { hasText: 'Too high' }).click()
+    await eventually(() => facts(page)).toHaveProperty('Not listening')
+  })
+
+  it('keeps alarms, acknowledgements and limits across Disconnect, Connect and a reload', async () => {
+    const { page } = await open()
+    const send = await follow(page)
     await setLimit(page, 'Time silent, in seconds', 3600)
     await setLimit(page, 'Time above, in seconds', 0.1)
     send('boiler', 120)
-    await eventually(states).toEqual([['boiler', 'raised']])
-    await setLimit(page, 'Highest value', 150)
+    await button(page, 'Acknowledge all (1)').click()
+    await eventually(() => alarms(page)).toMatchObject([{ isAcknowledged: true }])
+    const { time } = (await alarms(page))[0]!
+    send('boiler', 130)
+    send('boiler', 110)
+    await eventually(() => figure(page, 'received')).toBe(3)
+
+    for (const [act, link] of [
+      [() => button(page, 'Disconnect').click(), 'Not connected'],
+      [() => page.reload(), 'Not connected'],
+      [() => button(page, 'Connect').click(), 'Connected'],
+      [() => button(page, 'Connect').click(), 'Connected'],
+      [() => page.reload(), 'Connected'],
+    ] as const) {
+      await act()
+      await eventually(() => page.textContent('#link')).toBe(link)
+      await eventually(() => alarms(page)).toMatchObject([
+        { time, state: 'raised', isAcknowledged: true },
+      ])
+      expect(await page.getByRole('spinbutton', { name: 'Time above' }).inputValue()).toBe('0.1')
+    }
+    send('boiler', 20)
+    await eventually(() => alarms(page)).toMatchObject([{ time, state: 'cleared' }])
+    expect((await alarms(page))[0]!.summary).toMatch(/reaching 130$/)
+    expect(await figure(page, 'raised')).toBe(0)
+  })
+
+  it('shows the state of the link, from a hanging handshake to the end', async () => {
+    const handshakes: (() => void)[] = []
+    const { address, server } = await serve({
+      verifyClient: (_: unknown, answer: (isAccepted: boolean) => void) =>
+        void handshakes.push(() => answer(true)),
+    })
+    const { page } = await open()
+    const link = () => page.textContent('#link')
+    const accept = async () => {
+      await eventually(async () => handshakes.length).toBe(1)
+      handshakes.pop()!()
+      await connected(page)
+    }
+    await connect(page, address)
+    await eventually(async () => handshakes.length).toBe(1)
+    expect(await link()).toBe('Connecting…')
+    await accept()
+    for (const client of server.clients) client.close(1012)
+    await eventually(link).toMatch(/^No connection\. Trying again/)
+    await accept()
+    for (const client of server.clients) client.close(1000)
+    await eventually(link).toBe('The server closed the connection')
+    await button(page, 'Connect').click()
+    await accept()
+  })
+
+  it('tests its alarms against a new limit, and tells the limit that each was raised under', async () => {
+    const { page } = await open()
+    const send = await follow(page)
+    await setLimit(page, 'Time silent, in seconds', 3600)
+    await setLimit(page, 'Time above, in seconds', 0.1)
     send('boiler', 120)
     send('kiln', 151)
-    await eventually(states).toEqual([
-      ['boiler', 'rule changed'],
+    await eventually(() => figure(page, 'raised')).toBe(2)
+    await page.getByRole('slider', { name: 'Highest value' }).fill('150')
+    await eventually(() => states(page)).toEqual([
+      ['boiler', 'cleared'],
       ['kiln', 'raised'],
     ])
-    expect(await figure(page, 'raised')).toBe(1)
+    await page.locator('.alarm', { hasText: 'boiler' }).click()
+    await eventually(() => facts(page)).toMatchObject({
+      Condition: 'A sensor stays above 100 for more than 0.1 seconds',
+      'Changed to': 'A sensor stays above 150 for more than 0.1 seconds',
+    })
   })
 
   it('reports a bad message and a bad address', async () => {

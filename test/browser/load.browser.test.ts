@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, it } from 'vitest'
-import { alarms, figure, followBare } from './monitor.js'
+import { alarms, figure, followBare, textOf } from './monitor.js'
 import { describeDashboard, eventually } from './site.js'
 
 const SENSORS = 100
@@ -46,6 +46,7 @@ describeDashboard('the monitor under load', (_, openBare) => {
 
     expect(after.matches - before.matches).toBeGreaterThan(1000)
     expect(await alarms(tab)).toHaveLength(200)
+    expect(await textOf(tab, 'alarms-note')).toContain('Older ones are thinned')
     expect(after.nodes).toBeLessThan(before.nodes + 100)
     // For each of two rules: a key, and at most two of its readings.
     expect(after.held).toBeGreaterThan(0)

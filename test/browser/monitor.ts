@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
 import type { Page } from 'playwright-core'
 import { onTestFinished } from 'vitest'
-import { WebSocketServer } from 'ws'
+import { type ServerOptions, WebSocketServer } from 'ws'
 import type { BareTab } from './bare-tab.js'
 import { eventually } from './site.js'
 
@@ -21,13 +21,13 @@ export function alarms(tab: AnyTab) {
         state: row.querySelector('.badge')!.textContent,
         summary: row.querySelector('.summary')!.textContent,
         time: Date.parse(row.querySelector('time')!.dateTime),
-        detectedAt: Number(row.querySelector('time')!.dataset.detectedAt),
+        isAcknowledged: row.hasAttribute('data-acknowledged'),
       })),
     '.alarm',
   )
 }
 
-const textOf = (tab: AnyTab, id: string) =>
+export const textOf = (tab: AnyTab, id: string) =>
   tab.evaluate((wanted) => document.getElementById(wanted)!.textContent, id)
 
 export async function figure(tab: AnyTab, id: 'received' | 'held' | 'matches' | 'raised') {
@@ -35,8 +35,30 @@ export async function figure(tab: AnyTab, id: 'received' | 'held' | 'matches' | 
 }
 
 export async function setLimit(page: Page, label: string, value: number) {
-  await page.getByLabel(label).fill(`${value}`)
-  await page.getByLabel(label).press('Enter')
+  const field = page.getByRole('spinbutton', { name: label })
+  await field.fill(`${value}`)
+  await field.press('Enter')
+}
+
+/** What the explanation says, by its headings. */
+export function facts(page: Page) {
+  return page
+    .locator('#why dt')
+    .evaluateAll((terms) =>
+      Object.fromEntries(terms.map((dt) => [dt.textContent, dt.nextElementSibling!.textContent])),
+    )
+}
+
+export function table(page: Page, id: 'statistics' | 'preview') {
+  return page
+    .locator(`#${id} tr`)
+    .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent)))
+}
+
+export async function replayFile(page: Page, name: string, text: string) {
+  await drop(page, name, text)
+  await eventually(() => page.textContent('#title')).toBe(name)
+  await playToEnd(page)
 }
 
 export async function playToEnd(page: Page) {
@@ -58,23 +80,29 @@ export async function drop(page: Page, name: string, text: string) {
 }
 
 /** Starts a server, and gives its address and the function that sends from it. */
-async function serve() {
-  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 })
+export async function serve(options: ServerOptions = {}) {
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0, ...options })
   onTestFinished(() => server.close())
   await once(server, 'listening')
   const send = (sensor: string, value: unknown) => {
     for (const client of server.clients) client.send(JSON.stringify({ sensor, value }))
   }
-  return { address: `ws://127.0.0.1:${(server.address() as AddressInfo).port}`, send }
+  return { address: `ws://127.0.0.1:${(server.address() as AddressInfo).port}`, send, server }
 }
+
+export async function connect(page: Page, address: string) {
+  await page.getByRole('radio', { name: 'WebSocket' }).check()
+  await page.getByLabel('WebSocket address').fill(address)
+  await button(page, 'Connect').click()
+}
+
+export const connected = (tab: AnyTab) => eventually(() => textOf(tab, 'link')).toBe('Connected')
 
 /** Has the page follow a new server, and gives the function that sends from it. */
 export async function follow(page: Page) {
   const { address, send } = await serve()
-  await page.getByRole('radio', { name: 'WebSocket' }).check()
-  await page.getByLabel('WebSocket address').fill(address)
-  await button(page, 'Connect').click()
-  await page.getByText('Connected.').waitFor()
+  await connect(page, address)
+  await connected(page)
   return send
 }
 
@@ -95,7 +123,7 @@ export async function followBare(tab: BareTab, seconds: number) {
     '[value=socket]',
   )
   await enter('WebSocket address', address)
-  await eventually(() => textOf(tab, 'message')).toBe('Connected.')
+  await connected(tab)
   await enter('Time above, in seconds', `${seconds}`)
   await enter('Time silent, in seconds', '3600')
   return send

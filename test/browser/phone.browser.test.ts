@@ -9,7 +9,7 @@ const LONG = 'x'.repeat(120)
 /** The parts that are wider inside than out. A diagram and code may scroll within their cards. */
 function overflowing(page: Page) {
   return page
-    .locator('html, .masthead, .card, #chart, #alarms, #why')
+    .locator('html, .masthead, .card, #chart, #alarm-list, #why')
     .evaluateAll((parts) =>
       parts
         .filter((part) => part.scrollWidth > part.clientWidth)
@@ -18,6 +18,22 @@ function overflowing(page: Page) {
 }
 
 describeDashboard('at the width of a small phone', (open) => {
+  it('selecting an alarm brings its explanation into view, each time', async () => {
+    const { page } = await open('', PHONE)
+    await playToEnd(page)
+    const isInView = () =>
+      page.locator('#why-card').evaluate((card) => {
+        const { top, bottom, height } = card.getBoundingClientRect()
+        return height > 100 && top >= 0 && bottom <= innerHeight
+      })
+    for (let turn = 0; turn < 2; turn++) {
+      await page.locator('footer').scrollIntoViewIfNeeded()
+      expect(await isInView()).toBe(false)
+      await page.locator('.alarm').nth(3).click()
+      await eventually(isInView).toBe(true)
+    }
+  })
+
   it('nothing overflows in the monitor, with any source', async () => {
     const { page } = await open('', PHONE)
     await playToEnd(page)

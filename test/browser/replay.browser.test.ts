@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Page } from 'playwright-core'
-import { lastValueFrom, type OperatorFunction, skip, toArray } from 'rxjs'
+import { lastValueFrom, type OperatorFunction, toArray } from 'rxjs'
 import { detect, eventTime, type Match } from 'rxjs-cep'
 import { expect, it } from 'vitest'
 import type { Quake } from '../../examples/earthquakes/quakes.js'
 import * as rules from '../../examples/earthquakes/rules.js'
 import { readWeek } from '../../examples/earthquakes/week.js'
-import { alarms, button, figure, playToEnd, setLimit } from './monitor.js'
+import { alarms, button, facts, figure, playToEnd } from './monitor.js'
 import { describeDashboard, eventually } from './site.js'
 
-function inNode<M extends Match>(rule: OperatorFunction<Quake, M>, skipped = 0) {
+function inNode<M extends Match>(rule: OperatorFunction<Quake, M>) {
   const timed = detect(
     rule,
     eventTime((quake) => quake.time),
   )
-  return lastValueFrom(readWeek().pipe(skip(skipped), timed, toArray()))
+  return lastValueFrom(readWeek().pipe(timed, toArray()))
 }
 
 /** Each match as its time, and something that its row must say. */
@@ -22,8 +22,8 @@ async function rows<M extends Match>(matches: Promise<M[]>, says: (match: M) => 
   return (await matches).map((match) => [match.time, expect.stringContaining(says(match))])
 }
 
-const swarmRows = (radius: number, skipped = 0) =>
-  rows(inNode(rules.swarms(radius), skipped), ({ events }) => events.first.place)
+const swarmRows = (radius: number) =>
+  rows(inNode(rules.swarms(radius)), ({ events }) => events.first.place)
 
 async function shown(page: Page, name: string) {
   const own = (await alarms(page)).filter(({ rule }) => rule === name)
@@ -67,44 +67,78 @@ describeDashboard('the monitor replaying earthquakes', (open) => {
     await eventually(() => figure(page, 'received')).toBeGreaterThan(received)
   })
 
-  it('swaps one rule when its limit changes, and keeps the limit for a replay', async () => {
+  it('runs a finished replay again when a slider moves, and keeps the limit for a replay', async () => {
     const { page } = await open()
-    await eventually(() => figure(page, 'matches')).toBeGreaterThan(0)
-    const received = await pause(page)
-    const before = await shown(page, 'Swarm')
-    await setLimit(page, 'Swarm radius, in km', 5)
-    await button(page, 'Play').click()
     await playToEnd(page)
-
-    const after = await swarmRows(5, received)
-    expect(after.length).toBeGreaterThan(0)
-    expect(after.length).toBeLessThan((await swarmRows(50, received)).length)
-    expect(await shown(page, 'Swarm')).toEqual([...before, ...after])
-    expect(await shown(page, 'No aftershock')).toHaveLength(3)
-
-    await button(page, 'Replay').click()
+    const slider = page.getByRole('slider', { name: 'Swarm radius, in km' })
+    await slider.fill('6')
+    await page.keyboard.press('ArrowLeft')
     const whole = await swarmRows(5)
+    expect(whole.length).toBeLessThan((await swarmRows(50)).length)
     await eventually(() => shown(page, 'Swarm')).toEqual(whole)
+    expect(await page.getByRole('spinbutton', { name: 'Swarm radius' }).inputValue()).toBe('5')
+
+    await page.getByLabel('Speed').selectOption('Real time')
+    await button(page, 'Replay').click()
+    await eventually(() => figure(page, 'matches')).toBe(0)
+    await playToEnd(page)
+    expect(await shown(page, 'Swarm')).toEqual(whole)
   })
 
-  it('highlights and explains the selected alarm', async () => {
+  it('counts, filters and acknowledges the alarms of each rule', async () => {
+    const { page } = await open()
+    await playToEnd(page)
+    const total = await figure(page, 'matches')
+    const busy = (await inNode(rules.busyNetworks())).length
+    await page.getByRole('radio', { name: `Busy network ${busy}`, exact: true }).check()
+    expect((await alarms(page)).map(({ rule }) => rule)).toEqual(Array(busy).fill('Busy network'))
+    await button(page, `Acknowledge all (${busy})`).click()
+
+    await page.getByRole('radio', { name: `All ${total}`, exact: true }).check()
+    await page.locator('.alarm', { hasText: 'Swarm' }).first().click()
+    await button(page, 'Acknowledge').click()
+    await button(page, `Acknowledge all (${total - busy - 1})`).waitFor()
+    const acknowledged = (await alarms(page)).filter(({ isAcknowledged }) => isAcknowledged)
+    expect(acknowledged.map(({ rule }) => rule).sort()).toEqual([
+      ...Array(busy).fill('Busy network'),
+      'Swarm',
+    ])
+  })
+
+  it('gives each quake of a swarm one role, though several have the same label', async () => {
     const { page } = await open()
     await playToEnd(page)
     const picture = () =>
       page.locator('#chart canvas').evaluate((canvas: HTMLCanvasElement) => canvas.toDataURL())
     const overview = await picture()
-    const { events } = (await inNode(rules.swarms())).at(-1)!
-    await page.locator('.alarm', { hasText: 'Swarm' }).first().click()
+    await page.locator('.alarm', { hasText: '5 Feb 01:42:51' }).first().click()
 
     await eventually(() => page.textContent('#why')).toContain('4 events highlighted')
-    // Each quake could have had either role, but is shown only in the one that it has here.
-    expect(await page.locator('#why li span').allTextContents()).toEqual([
-      expect.stringContaining(`${events.first.place} fitted first`),
-      ...events.others.map(({ place }) => expect.stringContaining(`${place} fitted others`)),
-      'the rule fired',
+    expect(await page.locator('#why li b').allTextContents()).toEqual([
+      'first',
+      'others',
+      'others',
+      'others',
     ])
+    expect((await facts(page)).Condition).toBe('A quake, then three more within 50 km and an hour')
     expect(await picture()).not.toBe(overview)
     await button(page, 'Show all').click()
     await eventually(() => page.textContent('#why')).toContain('Select an alarm')
+  })
+
+  it('explains an alarm of each rule by its condition and what was measured', async () => {
+    const { page } = await open()
+    await playToEnd(page)
+    for (const [name, condition, measured] of [
+      ['Both sides', 'within 30 minutes', /north and south|south and north/],
+      ['No aftershock', 'Magnitude 5.5 or more', /within (24 h|1 d)/],
+      ['Busy network', 'reports 10 in an hour', /was 10 at .*at least 10/],
+    ] as const) {
+      await page.locator('.alarm', { hasText: name }).first().click()
+      await eventually(() => facts(page)).toMatchObject({
+        Condition: expect.stringContaining(condition),
+        Measured: expect.stringMatching(measured),
+      })
+    }
   })
 })

@@ -1,3 +1,5 @@
+import type { Episode } from './feed.js'
+
 export const SECOND = 1000
 export const MINUTE = 60 * SECOND
 export const HOUR = 60 * MINUTE
@@ -12,7 +14,12 @@ export const day = utc({ day: 'numeric', month: 'short' })
 export const timeOfDay = utc({ timeStyle: 'medium' })
 export const fullTime = utc({ dateStyle: 'medium', timeStyle: 'medium' })
 
-const numbers = new Intl.NumberFormat('en-GB', { maximumFractionDigits: 2 })
+const numbers = new Intl.NumberFormat('en-GB', {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 3,
+  roundingPriority: 'morePrecision',
+})
+/** Rounded to two decimals, or to three digits where that shows more. */
 export const number = (value: number): string => numbers.format(value)
 
 export function count(amount: number, noun: string): string {
@@ -21,5 +28,11 @@ export function count(amount: number, noun: string): string {
 
 export function duration(ms: number): string {
   if (ms < 2 * MINUTE) return `${+(ms / SECOND).toFixed(1)} s`
-  return ms < 2 * HOUR ? `${Math.round(ms / MINUTE)} min` : `${+(ms / HOUR).toFixed(1)} h`
+  if (ms < 2 * HOUR) return `${Math.round(ms / MINUTE)} min`
+  return ms < 3 * DAY ? `${+(ms / HOUR).toFixed(1)} h` : `${+(ms / DAY).toFixed(1)} days`
+}
+
+/** How long an alarm has lasted, such as "for 50 min so far". */
+export function lasting({ length, isOver }: Episode): string {
+  return `for ${duration(length)}${isOver ? '' : ' so far'}`
 }

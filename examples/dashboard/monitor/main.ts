@@ -1,15 +1,19 @@
-import { BehaviorSubject, catchError, defer, EMPTY, merge, NEVER, type Observable } from 'rxjs'
-import { share, startWith, switchMap } from 'rxjs'
+import { BehaviorSubject, catchError, defer, EMPTY, merge, NEVER } from 'rxjs'
+import { type Observable, of, share, startWith, Subject, switchMap } from 'rxjs'
 import { messageOf } from '../shared/dom.js'
 import { followTheme } from '../shared/theme.js'
 import { Board } from './board.js'
 import type { Feed } from './feed.js'
 import { sensorFile } from './feeds/csv.js'
+import { outlineOf } from './feeds/csv-layout.js'
 import { earthquakes } from './feeds/earthquakes.js'
 import { sensorSocket } from './feeds/socket.js'
 import { MINUTE } from './format.js'
 import { Memory } from './memory.js'
+import { pickLayout, showPreview } from './views/column-picker.js'
+import { LinkBar } from './views/link-bar.js'
 import { say } from './views/message.js'
+import { showRules } from './views/rule-cards.js'
 import { show } from './views/show.js'
 import { type Choice, onChoice, showChoice } from './views/source-picker.js'
 import { Transport } from './views/transport.js'
@@ -17,6 +21,7 @@ import { watch } from './watch.js'
 
 const NO_FEED: Feed = {
   title: 'No events yet',
+  keyName: 'Key',
   drawAs: 'lines',
   span: MINUTE,
   events: NEVER,
@@ -25,28 +30,49 @@ const NO_FEED: Feed = {
 
 const memory = new Memory()
 const theme = followTheme().pipe(share({ resetOnRefCountZero: false }))
-const address = memory.read<string>('address')
-const choices = new BehaviorSubject<Choice>(
-  address ? { source: 'socket', address } : { source: 'quakes' },
-)
-const restarts = new BehaviorSubject<void>(undefined)
-const transport = new Transport(() => restarts.next())
+const choices = new BehaviorSubject<Choice>({
+  source: memory.read('source') === 'socket' ? 'socket' : 'quakes',
+})
+const restarts = new Subject<{ readonly atOnce: boolean }>()
+const transport = new Transport(() => restarts.next({ atOnce: false }))
+const link = new LinkBar(memory)
 
 function open(choice: Choice): Observable<Feed> {
   if (choice.source === 'quakes') return earthquakes(transport.speed)
-  if (choice.source === 'csv') return choice.file ? sensorFile(choice.file, transport.speed) : EMPTY
-  return choice.address === undefined ? EMPTY : sensorSocket(choice.address, memory)
+  if (choice.source === 'socket') {
+    return link.addresses.pipe(
+      switchMap((address) => attempt(() => of(sensorSocket(address, link, memory)))),
+    )
+  }
+  const { file } = choice
+  if (!file) return EMPTY
+  return defer(() => outlineOf(file)).pipe(
+    switchMap(pickLayout),
+    switchMap((layout) => attempt(() => sensorFile(file, layout, transport.speed, showPreview))),
+  )
+}
+
+/** Stops the last feed, which then saves for the last time, before it opens the next. */
+function attempt(opening: () => Observable<Feed>): Observable<Feed> {
+  say('')
+  return defer(opening).pipe(catchError(report), startWith(NO_FEED))
 }
 
 /** Runs a feed, and again on each restart, with the limits as the user left them. */
 function play(feed: Feed): Observable<never> {
-  let board: Board | undefined
+  let board = new Board(feed)
+  let isRerun = false
+  showRules(board, (rule, place, value) => {
+    board.setLimit(rule, place, value)
+    // A finished replay has no events left for the new limit, so it is run again.
+    if (feed.period && (board.hasEnded || isRerun)) restarts.next({ atOnce: true })
+  })
   return restarts.pipe(
-    switchMap(() => {
-      const limits =
-        board?.limits.map(({ value }) => value) ?? feed.memory?.read<number[][]>('limits')
-      board = new Board(feed, limits)
-      transport.play()
+    startWith({ atOnce: false }),
+    switchMap(({ atOnce }, count) => {
+      if (count > 0) board = new Board(feed, board.limitValues)
+      isRerun = atOnce
+      transport.play(atOnce)
       return merge(show(board, transport, theme), watch(board).pipe(catchError(report)))
     }),
   )
@@ -60,12 +86,11 @@ function report(error: unknown): Observable<never> {
 onChoice((choice) => choices.next(choice))
 choices
   .pipe(
-    switchMap((choice, index) => {
-      // Only a reload resumes. The last run has stopped by now, and saved for the last time.
-      if (index > 0) memory.forget()
-      say('')
+    switchMap((choice) => {
+      memory.write('source', choice.source)
       showChoice(choice)
-      return defer(() => open(choice)).pipe(catchError(report), startWith(NO_FEED), switchMap(play))
+      return attempt(() => open(choice))
     }),
+    switchMap(play),
   )
   .subscribe()

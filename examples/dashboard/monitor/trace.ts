@@ -1,28 +1,84 @@
-import type { Period, Point } from './feed.js'
+import { MOST_KEYS, type Period, type Point } from './feed.js'
 
-const MOST_POINTS = 30_000
-/** Old points go in batches, which keeps adding one cheap. */
-const BATCH = 2000
+export interface Sample {
+  readonly time: number
+  readonly value: number
+  /** The longest wait between two readings since the sample before, those thinned out included. */
+  readonly gap: number
+}
 
-/** The latest events, for the charts. */
+/** Each key's events over the whole period, for the charts. Past `capacity`, older ones are thinned. */
 export class Trace {
-  readonly #points: Point[] = []
-  /** Whether older points have been let go. */
-  isTrimmed = false
+  readonly #series = new Map<string, Sample[]>()
+  #size = 0
+  period: Period | undefined
 
-  /** Keeps a copy, because a journal holds the story of an event for as long as the event lives. */
-  add({ time, value, key, label }: Point): void {
-    if (this.#points.push({ time, value, key, label }) <= MOST_POINTS) return
-    this.#points.splice(0, BATCH)
-    this.isTrimmed = true
+  constructor(private readonly capacity: number) {}
+
+  /** In order of first appearance. */
+  get keys(): string[] {
+    return [...this.#series.keys()]
   }
 
-  get period(): Period | undefined {
-    const [first] = this.#points
-    return first && { from: first.time, to: this.#points.at(-1)!.time }
+  add({ time, value, key }: Point): void {
+    this.period = { from: this.period?.from ?? time, to: time }
+    if (!this.#series.has(key) && this.#series.size < MOST_KEYS) this.#series.set(key, [])
+    const series = this.#series.get(key)
+    if (!series) return
+    series.push({ time, value, gap: time - (series.at(-1)?.time ?? -Infinity) })
+    if (++this.#size > this.capacity) this.#makeRoom()
   }
 
-  during({ from, to }: Period): Point[] {
-    return this.#points.filter(({ time }) => time >= from && time <= to)
+  /** With `margin`, also that many samples on either side, so that a line reaches the chart's edges. */
+  during(key: string, { from, to }: Period, margin = 0): Sample[] {
+    const series = this.#series.get(key) ?? []
+    const start = countWhile(series, ({ time }) => time < from)
+    const end = countWhile(series, ({ time }) => time <= to)
+    return series.slice(Math.max(start - margin, 0), end + margin)
   }
+
+  /** Frees half the capacity. Each key's share is half its newest samples, and half the rest, thinned. */
+  #makeRoom(): void {
+    const half = Math.floor(this.capacity / 4 / this.#series.size)
+    this.#size = 0
+    for (const [key, series] of this.#series) {
+      const kept = [...thin(series.slice(0, -half), half), ...series.slice(-half)]
+      this.#series.set(key, kept)
+      this.#size += kept.length
+    }
+  }
+}
+
+/** Cuts the period into equal slices and keeps the first, lowest, highest and last of each, so peaks and gaps stay. */
+export function thin(samples: readonly Sample[], most: number): readonly Sample[] {
+  if (samples.length <= most) return samples
+  const from = samples[0]!.time
+  const width = (samples.at(-1)!.time - from + 1) / Math.max(Math.floor(most / 4), 1)
+  const sliceOf = (index: number): number => Math.floor((samples[index]!.time - from) / width)
+  const kept: Sample[] = []
+  for (let first = 0, end = 0; first < samples.length; first = end) {
+    let [lowest, highest] = [first, first]
+    for (; end < samples.length && sliceOf(end) === sliceOf(first); end++) {
+      if (samples[end]!.value < samples[lowest]!.value) lowest = end
+      if (samples[end]!.value > samples[highest]!.value) highest = end
+    }
+    for (let index = first, gap = 0; index < end; index++) {
+      gap = Math.max(gap, samples[index]!.gap)
+      if (index !== first && index !== lowest && index !== highest && index !== end - 1) continue
+      kept.push({ ...samples[index]!, gap })
+      gap = 0
+    }
+  }
+  return kept
+}
+
+/** How many samples at the start fit `test`, by binary search. */
+function countWhile(samples: readonly Sample[], test: (sample: Sample) => boolean): number {
+  let [low, high] = [0, samples.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (test(samples[middle]!)) low = middle + 1
+    else high = middle
+  }
+  return low
 }

@@ -1,10 +1,10 @@
 import { map, mergeMap, type Observable, toArray } from 'rxjs'
 import { fromFetch } from 'rxjs/fetch'
-import { detect, partitionBy, replay, threshold } from 'rxjs-cep'
-import { type Quake, toQuakes } from '../../../earthquakes/quakes.js'
-import { bothHemispheres, swarms, withoutAftershock } from '../../../earthquakes/rules.js'
+import { absence, detect, partitionBy, replay, threshold } from 'rxjs-cep'
+import { distanceKm, type Quake, toQuakes } from '../../../earthquakes/quakes.js'
+import { bothHemispheres, swarms } from '../../../earthquakes/rules.js'
 import { type Feed, feed, type Rule, rule } from '../feed.js'
-import { DAY, duration } from '../format.js'
+import { DAY, duration, lasting } from '../format.js'
 
 const WEEK = new URL(
   '../../../../node_modules/vega-datasets/data/earthquakes.json',
@@ -19,11 +19,14 @@ const rules: Rule<Quake>[] = [
     pattern: 'sequence',
     wording: [
       'A quake, then three more within ',
-      { label: 'Swarm radius, in km', initial: 50, min: 0 },
+      { label: 'Swarm radius, in km', initial: 50, min: 0, slider: { min: 1, max: 200, step: 1 } },
       ' km and an hour',
     ],
     build: (radiusKm) => swarms(radiusKm),
-    summarise: ({ events, start, end }) => `4 in ${duration(end - start)}, ${events.first.place}`,
+    summarise: ({ events: { first, others } }, { length }) => {
+      const furthest = Math.max(...others.map((quake) => distanceKm(first, quake)))
+      return `4 within ${duration(length)} and ${Math.ceil(furthest)} km (${first.place})`
+    },
   }),
   rule({
     name: 'Both sides',
@@ -35,8 +38,25 @@ const rules: Rule<Quake>[] = [
   rule({
     name: 'No aftershock',
     pattern: 'absence',
-    wording: ['M5.5+, then nothing within 100 km for 24 hours'],
-    build: () => withoutAftershock(),
+    wording: [
+      'Magnitude ',
+      {
+        label: 'Least magnitude',
+        initial: 5.5,
+        slider: { min: 4, max: 7, step: 0.1 },
+        isLevel: true,
+      },
+      ' or more, then nothing within 100 km for 24 hours',
+    ],
+    // Unlike withoutAftershock(), it has a limit to change and reports what is pending.
+    build: (magnitude) =>
+      absence({
+        after: (quake: Quake) => quake.magnitude >= magnitude,
+        missing: () => true,
+        where: (quake, { after }) => distanceKm(after, quake) <= 100,
+        within: '24h',
+        emit: 'lifecycle',
+      }),
     summarise: ({ events }) => labelOf(events.after),
   }),
   rule({
@@ -44,16 +64,18 @@ const rules: Rule<Quake>[] = [
     pattern: 'threshold',
     wording: [
       'One network reports ',
-      { label: 'Quakes in an hour', initial: 10, min: 1 },
+      { label: 'Quakes in an hour', initial: 10, min: 1, slider: { min: 2, max: 20, step: 1 } },
       ' in an hour; clears at half that',
     ],
+    clears: true,
     // Unlike busyNetworks(), it has a limit to change and reports its clearing.
     build: (atLeast) =>
       detect(
-        threshold<Quake>({ over: '1h', atLeast, clearAt: atLeast / 2, emit: 'changes' }),
+        threshold<Quake>({ over: '1h', atLeast, clearAt: atLeast / 2, emit: 'lifecycle' }),
         partitionBy((quake) => quake.network),
       ),
-    summarise: ({ key, value }) => `${key}: ${value} quakes in an hour`,
+    summarise: ({ key, value }, episode) =>
+      `${key}: ${value} quakes in an hour, busy ${lasting(episode)}`,
   }),
 ]
 
@@ -75,6 +97,7 @@ export function earthquakes(speed: Observable<number>): Observable<Feed> {
     map((quakes) =>
       feed({
         title: 'A week of earthquakes, by magnitude',
+        keyName: 'Network',
         drawAs: 'dots',
         span: DAY,
         events: replay(quakes, { timeOf: (quake) => quake.time, speed }),

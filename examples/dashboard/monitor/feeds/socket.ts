@@ -1,44 +1,69 @@
 import * as t from 'io-ts'
-import { defer, map, type Observable, of, tap } from 'rxjs'
+import { BehaviorSubject, catchError, defer, EMPTY, fromEvent, ignoreElements, map } from 'rxjs'
+import { merge, type Observable, switchMap, tap, timer } from 'rxjs'
 import { fromWebSocket, numberFromText } from 'rxjs-cep'
-import type { Feed } from '../feed.js'
+import { messageOf } from '../../shared/dom.js'
+import type { Feed, Point, Tick } from '../feed.js'
 import { duration, MINUTE } from '../format.js'
+import { ListeningClock, type SavedClock } from '../listening-clock.js'
 import type { Memory } from '../memory.js'
-import { say, skipper } from '../views/message.js'
+import type { LinkBar } from '../views/link-bar.js'
+import { skipper } from '../views/message.js'
 import { sensorRules, toPoint } from './sensors.js'
+
+const TICK_MS = 200
 
 const Message = t.intersection([
   t.type({ value: numberFromText() }),
   t.partial({ sensor: t.string }),
 ])
 
-/** Follows a WebSocket. Its readings are timed as they arrive. */
-export function sensorSocket(address: string, memory: Memory): Observable<Feed> {
-  return defer(() => {
-    if (!/^wss?:\/\//i.test(address) || !URL.canParse(address)) {
-      throw new Error(
-        `“${address}” is not a WebSocket address. Write ws://host:port or wss://host.`,
-      )
-    }
-    memory.write('address', address)
-    const skip = skipper('message')
-    const messages = fromWebSocket(address, Message, {
+/** Follows a WebSocket. Its readings are timed as they arrive, and the feed outlasts each connection. */
+export function sensorSocket(address: string, link: LinkBar, memory: Memory): Feed {
+  // Another server has other sensors. Only the limits carry over.
+  if (memory.read('address') !== address) memory.forget('run ')
+  memory.write('address', address)
+  const clock = new ListeningClock(memory.read<SavedClock>('run clock'))
+  const skip = skipper('message')
+
+  const connection = defer((): Observable<Point | Tick> => {
+    const isUp = new BehaviorSubject(false)
+    clock.interrupt()
+    link.show('connecting', 'Connecting…')
+    const readings = fromWebSocket(address, Message, {
       maxLength: 4096,
-      onOpen: () => say('Connected.'),
-      onInvalid: (_, error) => skip(error),
-      onDisconnect: ({ message }, wait) =>
-        say(`${message} Trying again in ${duration(wait)}.`, 'warning'),
-    })
-    return of<Feed>({
-      title: `Live from ${new URL(address).host}`,
-      drawAs: 'lines',
-      span: MINUTE,
-      events: messages.pipe(
-        map(({ value, sensor }) => toPoint(Date.now(), value, sensor)),
-        tap({ complete: () => say('The server closed the connection.', 'warning') }),
-      ),
-      rules: sensorRules({ unit: 'seconds', hot: 5, quiet: 30 }, skip),
-      memory,
-    })
+      onStatus: (status) => isUp.next(status),
+      onOpen: () => link.show('connected', 'Connected'),
+      onInvalid: (_, error) => skip(error.message),
+      onDisconnect(_, wait) {
+        clock.interrupt()
+        link.show('lost', `No connection. Trying again in ${duration(wait)}`)
+      },
+    }).pipe(
+      map(({ value, sensor }) => toPoint(clock.beat(), value, sensor)),
+      tap({ complete: () => link.show('lost', 'The server closed the connection') }),
+      catchError((error: unknown) => (link.show('lost', messageOf(error)), EMPTY)),
+      tap({ complete: () => isUp.next(false) }),
+    )
+    const ticks = isUp.pipe(
+      switchMap((up) => (up ? timer(0, TICK_MS) : EMPTY)),
+      map((): Tick => ({ ...clock.beat(), isTick: true })),
+    )
+    return merge(ticks, readings)
   })
+
+  return {
+    title: `Sensors at ${new URL(address).host}`,
+    span: MINUTE,
+    events: merge(
+      link.isWanted.pipe(switchMap((isWanted) => (isWanted ? connection : EMPTY))),
+      fromEvent(document, 'freeze').pipe(
+        tap(() => clock.interrupt()),
+        ignoreElements(),
+      ),
+      memory.keep('run clock', () => clock.save()),
+    ),
+    live: { clock, memory },
+    ...sensorRules({ unit: 'seconds', hot: 5, quiet: 30, lowest: 0, highest: 200 }, skip),
+  }
 }

@@ -2,76 +2,73 @@ import uPlot from 'uplot'
 import { byId, h } from '../../shared/dom.js'
 import { colour } from '../../shared/theme.js'
 import type { Board } from '../board.js'
+import { type Sample, thin } from '../trace.js'
 import { drawLevels, levelsOf, markEvents, shadeWindows } from './marks.js'
-import { createPlot, layer, update } from './plot.js'
+import { createPlot, type Gutter, layer, type Surface, update } from './plot.js'
 
 const MOST_LINES = 5
+/** Enough for four samples in each column of pixels. */
+const MOST_SAMPLES = 4000
 
 /** The events themselves: dots, or a line for each of the first few sensors. */
 export class EventChart {
   readonly #plot: uPlot
-  #keys: string[] = []
+  #series: (readonly Sample[])[] = []
   #legend: string | undefined
 
-  constructor(private readonly board: Board) {
-    const dot = (): string => colour('dot')
-    const dots = { paths: () => null, points: { show: true, size: 5, width: 0, fill: dot } }
-    const lines = Array.from({ length: MOST_LINES }, (_, index) => ({
-      stroke: () => colour(`line-${index}`),
-      width: 1.25,
-      spanGaps: true,
-      points: { show: false },
-    }))
+  constructor(
+    private readonly board: Board,
+    gutter: Gutter,
+  ) {
+    const drawEvents = (surface: Surface): void =>
+      (board.feed.drawAs === 'dots' ? drawDots : drawLines)(surface, this.#series, board)
     this.#plot = createPlot(byId('chart'), {
-      series: board.feed.drawAs === 'dots' ? [dots] : lines,
-      y: { range: (_, min, max) => this.#range(min, max) },
+      gutter,
+      y: { range: () => this.#range() },
       hasTimeAxis: false,
       hasValueAxis: true,
       hooks: {
         drawAxes: [layer((surface) => shadeWindows(surface, board))],
-        draw: [drawLevels, markEvents].map((draw) => layer((surface) => draw(surface, board))),
+        draw: [drawEvents, drawLevels, markEvents].map((draw) =>
+          layer((surface) => draw(surface, board)),
+        ),
       },
     })
   }
 
   render(): void {
     const { feed, trace, view, log } = this.board
-    const points = trace.during(view)
-    const times = points.map(({ time }) => time)
+    const all = trace.keys
     if (feed.drawAs === 'dots') {
+      this.#series = all.map((key) => trace.during(key, view))
       this.#showLegend([])
-      return update(this.#plot, [times, points.map(({ value }) => value)], view)
+    } else {
+      // The selected alarm's sensor always has a line.
+      const keys = all.slice(0, MOST_LINES)
+      const wanted = log.selected?.match.key
+      if (wanted !== undefined && all.indexOf(wanted) >= MOST_LINES) keys.splice(-1, 1, wanted)
+      this.#series = keys.map((key) => thin(trace.during(key, view, 1), MOST_SAMPLES))
+      const more = all.length - keys.length
+      this.#showLegend(more > 0 ? [...keys, `${more} more, not drawn`] : keys)
     }
-    // Lines keep their colours, and the selected alarm's sensor always has one.
-    const all = [...new Set([...this.#keys, ...points.map(({ key }) => key)])]
-    this.#keys = all.slice(0, MOST_LINES)
-    const wanted = log.selected?.match.key
-    if (wanted !== undefined && all.indexOf(wanted) >= MOST_LINES) this.#keys.splice(-1, 1, wanted)
-    const values = Array.from({ length: MOST_LINES }, (_, line) =>
-      points.map(({ key, value }) => (key === this.#keys[line] ? value : null)),
-    )
-    this.#showLegend(
-      all.length > MOST_LINES
-        ? [...this.#keys, `${all.length - MOST_LINES} more, not drawn`]
-        : this.#keys,
-    )
-    update(this.#plot, [times, ...values], view)
+    update(this.#plot, view)
   }
 
   destroy(): void {
     this.#plot.destroy()
   }
 
-  #range(min: number | null, max: number | null): uPlot.Range.MinMax {
+  #range(): uPlot.Range.MinMax {
     const { board } = this
     // Fixed, so that the dots hold still as the week goes by.
     if (board.feed.drawAs === 'dots') return [-1, 7]
-    const levels = levelsOf(board).map(([, value]) => value)
-    const values = [min, max, ...levels, ...board.highlighted.map(({ value }) => value)].filter(
-      (value) => value !== null,
-    )
+    const values = [this.#series.flat(), levelsOf(board), board.highlighted]
+      .flat()
+      .map(({ value }) => value)
     if (values.length === 0) return [0, 1]
-    return uPlot.rangeNum(Math.min(...values), Math.max(...values), 0.1, true)
+    const lowest = values.reduce((a, b) => Math.min(a, b))
+    const highest = values.reduce((a, b) => Math.max(a, b))
+    return uPlot.rangeNum(lowest, highest, 0.1, true)
   }
 
   #showLegend(names: readonly string[]): void {
@@ -81,5 +78,38 @@ export class EventChart {
     byId('legend').replaceChildren(
       ...names.map((name, line) => h('li', { class: `line-${line}` }, name)),
     )
+  }
+}
+
+function drawDots({ pen, x, y }: Surface, series: (readonly Sample[])[]): void {
+  pen.fillStyle = colour('dot')
+  for (const { time, value } of series.flat()) {
+    pen.beginPath()
+    pen.arc(x(time), y(value), 2.5, 0, 2 * Math.PI)
+    pen.fill()
+  }
+}
+
+/** A line breaks where its sensor was silent, or the page was not listening. A lone reading is a dot. */
+function drawLines({ pen, x, y }: Surface, series: (readonly Sample[])[], board: Board): void {
+  const longestGap = board.feed.longestGap?.(board.limitValues) ?? Infinity
+  const outages = board.outagesIn(board.view)
+  const isJoined = (before: Sample | undefined, after: Sample | undefined): boolean =>
+    before !== undefined &&
+    after !== undefined &&
+    after.gap <= longestGap &&
+    !outages.some(({ from, to }) => from >= before.time && to <= after.time)
+  pen.lineWidth = 1.25
+  pen.lineJoin = 'round'
+  for (const [line, samples] of series.entries()) {
+    pen.strokeStyle = colour(`line-${line}`)
+    pen.beginPath()
+    for (const [index, sample] of samples.entries()) {
+      const [left, top] = [x(sample.time), y(sample.value)]
+      if (isJoined(samples[index - 1], sample)) pen.lineTo(left, top)
+      else if (isJoined(sample, samples[index + 1])) pen.moveTo(left, top)
+      else pen.roundRect(left - 1, top - 1, 2, 2, 1)
+    }
+    pen.stroke()
   }
 }

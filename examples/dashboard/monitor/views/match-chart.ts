@@ -2,8 +2,8 @@ import type uPlot from 'uplot'
 import { byId } from '../../shared/dom.js'
 import { colour } from '../../shared/theme.js'
 import type { Board } from '../board.js'
-import { tintsOf } from './marks.js'
-import { createPlot, layer, type Surface, update } from './plot.js'
+import { entriesInView, tintsOf } from './marks.js'
+import { createPlot, type Gutter, layer, oncePerPixel, type Surface, update } from './plot.js'
 
 const LANE = 36
 const AXIS = 32
@@ -12,11 +12,14 @@ const AXIS = 32
 export class MatchChart {
   readonly #plot: uPlot
 
-  constructor(private readonly board: Board) {
+  constructor(
+    private readonly board: Board,
+    gutter: Gutter,
+  ) {
     const host = byId('lanes')
     host.style.height = `${Math.max(board.feed.rules.length, 1) * LANE + AXIS}px`
     this.#plot = createPlot(host, {
-      series: [{}],
+      gutter,
       y: { range: [0, 1] },
       hasTimeAxis: true,
       hasValueAxis: false,
@@ -25,15 +28,7 @@ export class MatchChart {
   }
 
   render(): void {
-    const { view } = this.board
-    update(
-      this.#plot,
-      [
-        [view.from, view.to],
-        [null, null],
-      ],
-      view,
-    )
+    update(this.#plot, this.board.view)
   }
 
   destroy(): void {
@@ -42,7 +37,8 @@ export class MatchChart {
 }
 
 function drawLanes({ pen, x, width }: Surface, board: Board): void {
-  const { entries, selected } = board.log
+  const { selected } = board.log
+  const entries = entriesInView(board)
   const tints = tintsOf(board)
   const [card, ink, well] = ['card', 'ink', 'well'].map(colour)
   const middleOf = (rule: number): number => rule * LANE + 24
@@ -53,20 +49,23 @@ function drawLanes({ pen, x, width }: Surface, board: Board): void {
     pen.fillStyle = ink!
     pen.fillText(name, 6, rule * LANE + 10)
   }
-  for (const { rule, match, state, endedAt = board.now } of entries) {
+  for (const { rule, start, raised, cleared, state } of entries) {
     pen.fillStyle = tints[rule]!
     pen.globalAlpha = 0.22
-    pen.fillRect(x(match.start), middleOf(rule) - 6, x(match.end) - x(match.start), 12)
+    pen.fillRect(x(start), middleOf(rule) - 6, x(raised.time) - x(start), 12)
     pen.globalAlpha = 1
-    if (state !== 'matched')
-      pen.fillRect(x(match.time), middleOf(rule) - 2, x(endedAt) - x(match.time), 4)
+    if (state === 'matched') continue
+    const end = x(cleared?.time ?? board.now)
+    pen.fillRect(x(raised.time), middleOf(rule) - 2, end - x(raised.time), 4)
   }
+  const isFree = oncePerPixel()
   for (const entry of selected ? [...entries, selected] : entries) {
     const [left, top, size] = [
-      x(entry.match.time),
+      x(entry.raised.time),
       middleOf(entry.rule),
       entry === selected ? 8 : 6,
     ]
+    if (!isFree(left, top) && entry !== selected) continue
     pen.beginPath()
     pen.moveTo(left - size, top)
     pen.lineTo(left, top - size)

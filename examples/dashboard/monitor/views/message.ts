@@ -8,11 +8,11 @@ export function say(text: string, tone: 'note' | 'warning' | 'error' = 'note'): 
 }
 
 /** Reports input that was left out: how much so far, and why for the first. */
-export function skipper(noun: string): (error: Error) => void {
+export function skipper(noun: string): (why: string) => void {
   let skipped = 0
   let first: string | undefined
-  return (error) => {
-    first ??= error.message
+  return (why) => {
+    first ??= why
     say(`Skipped ${count(++skipped, noun)}. ${first}`, 'warning')
   }
 }

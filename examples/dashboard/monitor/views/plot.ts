@@ -4,12 +4,17 @@ import type { Period } from '../feed.js'
 import { DAY, day, MINUTE, timeOfDay } from '../format.js'
 
 const FONT = '12px system-ui, sans-serif'
-/** Both charts have the same gutter, so that their times line up. */
-const GUTTER = 46
+const LEAST_GUTTER = 46
+const LABEL_MARGIN = 12
 const HALF_LABEL = 28
 
+/** The room for the labels of values. Both charts share it, so that their times line up. */
+export interface Gutter {
+  width: number
+}
+
 interface PlotOptions {
-  readonly series: uPlot.Series[]
+  readonly gutter: Gutter
   readonly y: uPlot.Scale
   readonly hasTimeAxis: boolean
   readonly hasValueAxis: boolean
@@ -18,7 +23,7 @@ interface PlotOptions {
 
 /** A uPlot over time in UTC, which fills `host` and takes its colours from the style sheet. */
 export function createPlot(host: HTMLElement, options: PlotOptions): uPlot {
-  const { series, y, hasTimeAxis, hasValueAxis, hooks } = options
+  const { gutter, y, hasTimeAxis, hasValueAxis, hooks } = options
   const axis: uPlot.Axis = {
     font: FONT,
     stroke: () => colour('muted'),
@@ -37,14 +42,24 @@ export function createPlot(host: HTMLElement, options: PlotOptions): uPlot {
       scales: { x: { time: true, auto: false, range: (_, min, max) => [min, max] }, y },
       axes: [
         { ...axis, space: 80, size: hasTimeAxis ? 26 : 0, values: hasTimeAxis ? ticks : () => [] },
-        { ...axis, size: GUTTER, ...(!hasValueAxis && { splits: () => [] }) },
+        hasValueAxis
+          ? { ...axis, size: (plot, labels) => (gutter.width = widthOf(plot, labels)) }
+          : { ...axis, size: () => gutter.width, splits: () => [] },
       ],
-      series: [{}, ...series],
+      series: [{}, {}],
       hooks,
     },
-    [[], ...series.map(() => [])],
+    [[], []],
     host,
   )
+}
+
+function widthOf({ ctx: pen }: uPlot, labels: string[] | null): number {
+  pen.save()
+  pen.font = FONT
+  const widths = (labels ?? []).map((label) => pen.measureText(label).width + LABEL_MARGIN)
+  pen.restore()
+  return Math.ceil(Math.max(LEAST_GUTTER, ...widths))
 }
 
 function ticks(
@@ -56,19 +71,27 @@ function ticks(
 ): string[] {
   return times.map((time) => {
     // It would be cut off by the edge.
-    if (plot.valToPos(time, 'x') > plot.width - GUTTER - HALF_LABEL) return ''
+    if (plot.valToPos(time, 'x') > plot.bbox.width / uPlot.pxRatio - HALF_LABEL) return ''
     return step >= DAY || time % DAY === 0
       ? day(time)
       : timeOfDay(time).slice(0, step < MINUTE ? 8 : 5)
   })
 }
 
-export function update(plot: uPlot, data: uPlot.AlignedData, { from, to }: Period): void {
+/** Draws the plot again. uPlot draws only the axes, and the layers do the rest. */
+export function update(plot: uPlot, { from, to }: Period): void {
   const { clientWidth: width, clientHeight: height } = plot.root.parentElement!
   plot.batch(() => {
     if (width !== plot.width || height !== plot.height) plot.setSize({ width, height })
-    plot.setData(data, false)
+    plot.setData(
+      [
+        [from, to],
+        [null, null],
+      ],
+      false,
+    )
     plot.setScale('x', { min: from, max: to })
+    plot.redraw(false, true)
   })
 }
 
@@ -98,4 +121,10 @@ export function layer(draw: (surface: Surface) => void): (plot: uPlot) => void {
     draw({ pen, width, height, x: (t) => plot.valToPos(t, 'x'), y: (v) => plot.valToPos(v, 'y') })
     pen.restore()
   }
+}
+
+/** Gives a test that passes once for each pixel. A long feed puts thousands of marks on the same few. */
+export function oncePerPixel(): (x: number, y: number) => boolean {
+  const taken = new Set<string>()
+  return (x, y) => taken.size < taken.add(`${Math.round(x)} ${Math.round(y)}`).size
 }

@@ -1,12 +1,13 @@
-import { auditTime, EMPTY, fromEvent, interval, merge, Observable, startWith } from 'rxjs'
+import { auditTime, fromEvent, merge, Observable, startWith } from 'rxjs'
 import { byId } from '../../shared/dom.js'
 import type { Board } from '../board.js'
 import { AlarmList } from './alarm-list.js'
 import { EventChart } from './event-chart.js'
 import { Explanation } from './explanation.js'
-import { renderFigures } from './figures.js'
+import { renderFigures, renderOutage } from './figures.js'
 import { MatchChart } from './match-chart.js'
-import { showRules } from './rule-cards.js'
+import { renderPending } from './pending-list.js'
+import { renderStatistics } from './statistics-table.js'
 import type { Transport } from './transport.js'
 
 /** However fast the events come, the page is painted no more often than this. */
@@ -19,9 +20,9 @@ export function show(
   theme: Observable<void>,
 ): Observable<never> {
   return new Observable((subscriber) => {
-    showRules(board)
-    const charts = [new EventChart(board), new MatchChart(board)]
-    const views = [...charts, new AlarmList(board), new Explanation(board)]
+    const gutter = { width: 0 }
+    const charts = [new EventChart(board, gutter), new MatchChart(board, gutter)]
+    const views = [new Explanation(board), new AlarmList(board), ...charts]
     subscriber.add(() => charts.forEach((chart) => chart.destroy()))
 
     const deselect = (): void => board.select(undefined)
@@ -32,19 +33,22 @@ export function show(
       ),
     )
 
-    const wallClock = board.feed.memory ? interval(250) : EMPTY
+    const whole = byId<HTMLInputElement>('whole')
     return merge(
       board.changes,
       ...board.limits,
       transport.speed,
       theme,
-      wallClock,
+      fromEvent(whole, 'change'),
       fromEvent(window, 'resize'),
     )
       .pipe(auditTime(PAINT_EVERY_MS), startWith(undefined))
       .subscribe(() => {
+        board.showsWholePeriod = whole.checked
+        whole.parentElement!.hidden = board.hasEnded || board.feed.rules.length === 0
         transport.render(board)
-        renderFigures(board)
+        for (const render of [renderFigures, renderOutage, renderPending, renderStatistics])
+          render(board)
         for (const view of views) view.render()
       })
   })

@@ -1,12 +1,12 @@
 import { byId } from '../../shared/dom.js'
 import { sampleFile } from '../feeds/sample.js'
 
-export type Choice =
-  | { readonly source: 'quakes' }
-  | { readonly source: 'csv'; readonly file?: File | undefined }
-  | { readonly source: 'socket'; readonly address?: string }
+export interface Choice {
+  readonly source: 'quakes' | 'csv' | 'socket'
+  readonly file?: File | undefined
+}
 
-/** Reports each choice of a source: a tab, a chosen or dropped file, or an address. */
+/** Reports each choice of a source: a tab, or a chosen or dropped file. */
 export function onChoice(choose: (choice: Choice) => void): void {
   const files = byId<HTMLInputElement>('file')
   byId('sources').addEventListener('change', ({ target }) =>
@@ -18,14 +18,6 @@ export function onChoice(choose: (choice: Choice) => void): void {
     files.value = ''
   })
   byId('sample').addEventListener('click', () => choose({ source: 'csv', file: sampleFile() }))
-
-  const address = byId<HTMLInputElement>('address')
-  if (address.dataset.sample) address.value = `ws://${location.host}${address.dataset.sample}`
-  byId('socket').addEventListener('submit', (event) => {
-    event.preventDefault()
-    choose({ source: 'socket', address: address.value.trim() })
-  })
-  byId('disconnect').addEventListener('click', () => choose({ source: 'socket' }))
 
   const { classList } = document.body
   document.addEventListener('dragover', (event) => {
@@ -47,8 +39,5 @@ export function showChoice(choice: Choice): void {
   byId('sources').querySelector<HTMLInputElement>(`[value=${choice.source}]`)!.checked = true
   for (const panel of document.querySelectorAll<HTMLElement>('[data-source]')) {
     panel.hidden = panel.dataset.source !== choice.source
-  }
-  if (choice.source === 'socket' && choice.address) {
-    byId<HTMLInputElement>('address').value = choice.address
   }
 }

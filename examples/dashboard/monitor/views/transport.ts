@@ -33,14 +33,14 @@ export class Transport {
     })
   }
 
-  play(): void {
-    this.speed.next(+this.#choice.value)
+  play(atOnce = false): void {
+    this.speed.next(atOnce ? Infinity : +this.#choice.value)
   }
 
-  render({ feed: { period }, now, endedAt }: Board): void {
+  render({ feed: { period }, now, hasEnded }: Board): void {
     byId('transport').hidden = !period
     if (!period) return
-    this.#hasEnded = endedAt !== undefined
+    this.#hasEnded = hasEnded
     setText(byId('play'), this.#hasEnded ? 'Replay' : this.speed.value > 0 ? 'Pause' : 'Play')
     byId<HTMLProgressElement>('progress').value = this.#hasEnded
       ? 1
