@@ -9,7 +9,8 @@ import * as cep from 'rxjs-cep'
 type Click = { type: 'down' | 'up'; x: number; target: Element }
 declare const clicks$: Observable<Click>`
 
-const ABOUT_OPERAND = /^\S+ (Argument of t|T)ype '"dwn"' is not assignable to .*'(Step)?Operand<Click>'/
+const ABOUT_OPERAND =
+  /^\S+ (Argument of t|T)ype '"dwn"' is not assignable to .*'(Step)?Operand<Click>'/
 const ABOUT_DETECT = /goes in detect\(pattern/
 
 const MISTAKES: [operators: string, says: RegExp][] = [

@@ -70,7 +70,7 @@ export class EventClock implements Clock {
   readonly held: TimeQueue<Held> = new TimeQueue()
   newest = -Infinity
   /** An event far ahead, waiting for the next to bear it out. */
-  suspect: Arrival | undefined
+  suspect: Arrival | undefined = undefined
   /** The wall time of the latest event; read only with `idle`. */
   heardAt = -Infinity
   /** After a restart or a broken link, the source gets one `idle` to deliver its backlog, or all of that would be late. */

@@ -1,6 +1,7 @@
 /** `partitionBy`'s `onError`: what is thrown inside one key ends that key's instance, and no other. */
 import { compile, type Description, layersOf, type Settings } from '../engine/description.js'
 import { CepError, type Handler, show } from '../engine/errors.js'
+import { override } from '../engine/forwarder.js'
 import type { Machine } from '../engine/machine.js'
 import type { Guard, Port } from '../engine/port.js'
 import type { Form, KeyRecord } from '../engine/saving.js'
@@ -23,7 +24,7 @@ interface Key extends KeyRecord {
 
 /** Its `create` puts the work off until the first event, so that a failure is reported with that. */
 export interface Isolated extends Machine {
-  createAtOnce(this: void, key: Scope): Scope
+  createAtOnce(key: Scope): Scope
   /** Also catches what is thrown before an event has a key. */
   shield<State extends Scope, Saved extends Form>(
     outer: Machine<State, Saved>,
@@ -109,8 +110,7 @@ export function isolate(rule: Description, port: Port, settings: IsolationSettin
     return key.inner === key ? (key.inner = inner.create(key, present.time)) : key.inner
   }
 
-  return {
-    ...inner,
+  const own: Pick<Isolated, 'createAtOnce' | 'shield'> & Partial<Machine> = {
     isReusable: false,
     create: (key) => key,
     createAtOnce(key: Key): Scope {
@@ -140,4 +140,5 @@ export function isolate(rule: Description, port: Port, settings: IsolationSettin
       },
     }),
   }
+  return override(inner, own) as Isolated
 }

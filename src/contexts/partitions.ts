@@ -4,12 +4,14 @@ import type { Span } from '../engine/duration.js'
 import { type Handler, show } from '../engine/errors.js'
 import { identify } from '../engine/key.js'
 import type { Loss, Machine } from '../engine/machine.js'
-import { fits, isOfType, type Test } from '../engine/operand.js'
+import { fits, type Test } from '../engine/operand.js'
 import { type Port, through } from '../engine/port.js'
 import type { Form, KeyRecord, KeyTable, Writer } from '../engine/saving.js'
 import type { Timer } from '../engine/scheduler.js'
 import type { Scope } from '../engine/scope.js'
 import { setAside } from '../engine/set-aside.js'
+import { TypeIndex } from '../engine/type-index.js'
+import { BareKeys } from './bare-keys.js'
 import { isolate, type Isolated, type IsolationSettings } from './isolation.js'
 
 export interface PartitionsOptions {
@@ -104,20 +106,17 @@ export function partitions(
     (onError ?? port.onSetAside)
       ? isolate(rule, inward, { ...settings, onError })
       : compile(rule, inward, settings)
-  const { onEvent, isIdle, isReusable = false } = inner
+  const { isReusable = false } = inner
   const expiries = new Deadlines<State, Partition>(
     port,
     'upkeep',
     (state, at, partition, timer) => {
       if (!postpone(state, timer)) discard(partition, at, 'expired')
     },
+    postpone,
   )
-  expiries.postpone = postpone
   // An event that the rule ignores still keeps its key from expiring, or brings it what is remembered.
-  const types = expires || remember ? undefined : inner.types
-  /** Whether nothing need be done about a key but to count it as it comes and goes. */
-  const isBare = isReusable && !expires && !remember && !listening && !onChange
-  const maxKeys = budget.max.keys
+  const types = expires || remember ? undefined : inner.types && new TypeIndex(inner.types)
 
   function table(parent: Scope, serial: number): State {
     return {
@@ -162,7 +161,7 @@ export function partitions(
   }
 
   function isDone(partition: Partition): boolean {
-    if (partition.events !== 0 || !isIdle(partition.inner!)) return false
+    if (partition.events !== 0 || !inner.isIdle(partition.inner!)) return false
     // A key that failed may have no instance to listen with.
     return !listening?.has(partition.id) || partition.inner === partition
   }
@@ -198,21 +197,21 @@ export function partitions(
   function expect(state: State, key: unknown, time: number): void {
     const partition = record(state, key)
     if (state.records.has(partition.id)) return
-    partition.inner = (inner.createAtOnce ?? inner.create)(partition, time)
+    partition.inner = inner.createAtOnce?.(partition) ?? inner.create(partition, time)
     if (keep(partition, key, time)) state.records.set(partition.id, partition)
   }
 
   function forget(partition: Partition): void {
-    const state = partition.parent
     partition.isHeld = false
     if (!isReusable) partition.inner = undefined
     if (expires) expiries.cancel(partition.expiry?.timer)
-    budget.countKeys(-1)
+    countOut(partition.parent)
     onChange?.(partition)
-    if (state.records.size > 2 * --state.held + SPARE_RECORDS) sweep(state)
   }
 
-  function sweep(state: State): void {
+  function countOut(state: State): void {
+    budget.countKeys(-1)
+    if (state.records.size <= 2 * --state.held + SPARE_RECORDS) return
     const records = new Map<unknown, Partition>()
     for (const one of state.records.values()) if (one.isHeld) records.set(one.id, one)
     state.records = records
@@ -243,29 +242,26 @@ export function partitions(
     return expiry ? [order, form, expiry.seenAt, expiry.order] : [order, form]
   }
 
-  /** `isListed` says whether the table has the record yet. */
-  function deliver(
-    state: State,
-    partition: Partition,
-    isListed: boolean,
-    key: unknown,
-    event: unknown,
-    time: number,
-  ): void {
+  function route(state: State, key: unknown, event: unknown, time: number): void {
+    const id = identify(key)
+    if (id === undefined) return refuseKey(state, key, event)
+    if (types !== undefined && types.of(event) < 0) return
+    const known = state.records.get(id)
+    const partition = known ?? record(state, key, id)
     const { isHeld } = partition
     if (!isHeld) {
       partition.key = key
       partition.inner ??= inner.create(partition, time)
-      if (state.heard) for (const heard of state.heard) onEvent(partition.inner, heard, time)
+      if (state.heard) for (const heard of state.heard) inner.onEvent(partition.inner, heard, time)
     }
-    onEvent(partition.inner!, event, time)
+    inner.onEvent(partition.inner!, event, time)
     if (isHeld) {
       if (expires) {
         partition.expiry!.seenAt = time
         partition.expiry!.order = expiries.nextOrder()
       }
       settle(partition)
-    } else if (keep(partition, event, time) && !isListed) state.records.set(partition.id, partition)
+    } else if (keep(partition, event, time) && !known) state.records.set(partition.id, partition)
   }
 
   function broadcastTo(state: State, event: unknown, time: number): void {
@@ -274,7 +270,7 @@ export function partitions(
       state.heard = [...others, event as Typed]
     }
     for (const partition of heldIn(state)) {
-      onEvent(partition.inner!, event, time)
+      inner.onEvent(partition.inner!, event, time)
       settle(partition)
     }
   }
@@ -296,37 +292,7 @@ export function partitions(
     },
     onEvent(state, event, time): void {
       if (broadcast !== undefined && fits(broadcast, event)) return broadcastTo(state, event, time)
-      const key = keyOf(event)
-      const id = identify(key)
-      if (id === undefined) return refuseKey(state, key, event)
-      if (types !== undefined && !isOfType(types, event)) return
-      const known = state.records.get(id)
-      const instance = known === undefined ? undefined : known.inner
-      if (isBare === false || instance === undefined || budget.keys >= maxKeys) {
-        return deliver(
-          state,
-          known ?? record(state, key, id),
-          known !== undefined,
-          key,
-          event,
-          time,
-        )
-      }
-      // This is `deliver` for the usual case. It is spelt out because it runs for nearly every event.
-      const partition = known!
-      if (typeof key === 'object' && partition.isHeld === false) partition.key = key
-      onEvent(instance, event, time)
-      const isNeeded = partition.events > 0 || isIdle(instance) === false
-      if (isNeeded === partition.isHeld) return
-      partition.isHeld = isNeeded
-      if (isNeeded) {
-        partition.order = expiries.nextOrder()
-        state.held++
-        budget.countKeys(1)
-      } else {
-        budget.countKeys(-1)
-        if (state.records.size > 2 * --state.held + SPARE_RECORDS) sweep(state)
-      }
+      route(state, keyOf(event), event, time)
     },
     close(state, reason, time, loss): void {
       for (const partition of heldIn(state)) {
@@ -352,6 +318,10 @@ export function partitions(
       })
       return state
     },
+  }
+  if (isReusable && !expires && !remember && !listening && !onChange) {
+    const steps = { keyOf, inner, budget, orders: expiries, route, countOut }
+    return Object.assign(new BareKeys(machine, steps), { expect, discard })
   }
   return (inner.shield?.(machine) as Partitions) ?? machine
 }

@@ -15,9 +15,8 @@ const MOST_SPARES = 1024
 
 /** A machine's way to set deadlines of one kind. Make it while compiling. */
 export class Deadlines<State extends Scope, Data = undefined> implements TimerOwner {
-  postpone?(state: State, timer: Timer<Data>): boolean
   /** Records that are free to be used again, linked by `later`, and how many more may join them. */
-  private spare: Timer | undefined
+  private spare: Timer | undefined = undefined
   private room = 0
   private readonly scheduler: Scheduler
   private readonly baseRank: number
@@ -29,6 +28,7 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
     { agenda, trace, out }: Port,
     readonly role: DeadlineRole,
     onDeadline: (state: State, at: number, data: Data, timer: Timer<Data>) => void,
+    private readonly onEarly?: (state: State, timer: Timer<Data>) => boolean,
   ) {
     this.scheduler = agenda.scheduler
     this.baseRank = agenda.stage * 3 + (TURNS[role] ?? 1)
@@ -96,6 +96,11 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
     this.room--
     timer.later = this.spare
     this.spare = timer
+  }
+
+  /** For the clock alone. */
+  postpone(state: State, timer: Timer<Data>): boolean {
+    return !!this.onEarly?.(state, timer)
   }
 
   /** For the scheduler alone. */

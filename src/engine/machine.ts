@@ -26,17 +26,18 @@ export interface Machine<State extends Scope = Scope, Saved extends Form = Form>
   /** If set, events of other types make no difference, and need not be delivered. */
   readonly types?: readonly string[] | undefined
   /** Whether an idle instance may stand in for a new one, however much later. */
-  readonly isReusable?: boolean
+  readonly isReusable?: boolean | undefined
   /** Starts an instance at `time`. It may set deadlines, but not emit. */
-  create(this: void, parent: Scope, time: number): State
-  onEvent(this: void, state: State, event: unknown, time: number): void
+  create(parent: Scope, time: number): State
+  /** A context that has looked the event's type up in `types` may pass its place there. */
+  onEvent(state: State, event: unknown, time: number, type?: number): void
   /** Ends an instance: it cancels its deadlines and gives back its budget. */
-  close(this: void, state: State, reason: CloseReason, time: number, loss: Loss): void
+  close(state: State, reason: CloseReason, time: number, loss: Loss): void
   /** Whether a new instance would do as well. An idle one holds no deadline and no budget, and is dropped unclosed. */
-  isIdle(this: void, state: State): boolean
+  isIdle(state: State): boolean
   /** How far an instance of a pattern has come by `time`, for `explain` and `monitor`. It changes nothing. */
-  inspect?(this: void, state: State, time: number): Standing
-  save(this: void, state: State, writer: Writer): Saved
+  inspect?(state: State, time: number): Standing | undefined
+  save(state: State, writer: Writer): Saved
   /** Rebuilds an instance, with its deadlines and its budget. It may not emit. A deadline that is overdue is met at once. */
-  load(this: void, parent: Scope, form: Saved, reader: Reader): State
+  load(parent: Scope, form: Saved, reader: Reader): State
 }

@@ -101,16 +101,3 @@ export function typesOf(tests: readonly (Test | undefined)[]): readonly string[]
   )
   return types.every((type) => type !== undefined) ? types : undefined
 }
-
-/** Which of `types` an event has, or -1. */
-export function indexOfType(types: readonly unknown[], event: unknown): number {
-  const type = (event as { type?: unknown } | undefined)?.type
-  // V8 inlines this loop, and not `indexOf`.
-  let index = types.length - 1
-  while (index >= 0 && types[index] !== type) index--
-  return index
-}
-
-export function isOfType(types: readonly string[], event: unknown): boolean {
-  return indexOfType(types, event) >= 0
-}

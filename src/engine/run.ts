@@ -31,13 +31,13 @@ export class Run extends Scheduler {
   /** The unit of all state outside any key. */
   root: Unit = createRoot()
   /** Undefined until the run begins. */
-  state: Scope | undefined
+  state: Scope | undefined = undefined
   /** Set while its state is being loaded, when nothing that happens is news. */
   isLoading = false
   received = 0
   emitted = 0
   late = 0
-  trace: Trace | undefined
+  trace: Trace | undefined = undefined
   /** Called when the run stops, however it does. */
   readonly cleanups: Set<() => void> = new Set()
   readonly port: Port

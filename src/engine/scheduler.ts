@@ -65,7 +65,7 @@ export class Scheduler implements Present {
   order = 0
   /** No deadline is earlier than this. */
   due = Infinity
-  private current: Timer | undefined
+  private current: Timer | undefined = undefined
   /** Set in a restored run. For a jump that its downtime explains, it gives whom to tell of what is skipped. */
   declare excuseJump?: (start: number, end: number) => ((error: CepError) => void) | undefined
 

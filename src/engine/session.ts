@@ -1,10 +1,11 @@
 import {
   asyncScheduler,
   distinctUntilChanged,
-  Observable,
+  type Observable,
+  type Observer,
   type SchedulerAction,
   type Subscriber,
-  type Subscription,
+  Subscription,
 } from 'rxjs'
 import { type Clock, type ClockDescription, createClock, Wall } from './clock.js'
 import { type Description, layerWith } from './description.js'
@@ -21,15 +22,20 @@ const LONGEST_WAIT = 1000
 /**
  * Joins one run to RxJS: its source, its subscriber and its one host timer. All work is done in
  * steps, one at a time, so what a subscriber feeds back waits its turn.
+ *
+ * It is itself the subscription to the source. RxJS calls such an observer directly, which spares
+ * each event three calls.
  */
-export class Session {
+export class Session extends Subscription implements Observer<unknown> {
   readonly wall: Wall = new Wall(() => asyncScheduler.now())
   run!: Run
   clock!: Clock
   /** Called whenever the work is done and the state is whole. */
-  onRest: (() => void) | undefined
+  onRest: (() => void) | undefined = undefined
   /** While false the state is whole: no step is under way, and none has failed. */
   isBusy = false
+  /** Set once the source has completed or failed. */
+  private isOver = false
   readonly #subscriber: Subscriber<never>
   private readonly waiting: (() => void)[] = []
   /** Each ends a plain operator that has yet to complete. The output waits for them. */
@@ -41,6 +47,7 @@ export class Session {
   #timed = -Infinity
 
   constructor(description: Description, subscriber: Subscriber<never>, host: Host) {
+    super()
     this.#subscriber = subscriber
     this.open(description, host)
     subscriber.add(() => {
@@ -73,21 +80,39 @@ export class Session {
     )
     if (subscriber.closed) return
     // The link is made first, so that a synchronous source stops when the subscriber does.
-    const fed = new Observable((input) => {
-      subscriber.add(input)
-      source.subscribe(input)
+    subscriber.add(this)
+    subscribeOnWallTime(!own, () => source.subscribe(this))
+  }
+
+  /** The step of an event. It is spelt out, and makes no closure, because it runs so often. */
+  next(event: unknown): void {
+    const { run, clock } = this
+    if (this.isBusy === true || run.isStopped === true || this.isOver === true)
+      return this.#defer(event)
+    this.isBusy = true
+    try {
+      run.received++
+      clock.receive(event)
+      if (this.waiting.length > 0 || this.onRest !== undefined) return this.#finishStep()
+      this.isBusy = false
+      if (clock.ignoresWall !== true) this.#setAlarm(clock.wakeAt())
+    } catch (error) {
+      this.#subscriber.error(error)
+    }
+  }
+
+  error(cause: unknown): void {
+    this.#endInput(() => {
+      this.clock.catchUp()
+      this.#subscriber.error(cause)
     })
-    subscribeOnWallTime(!own, () =>
-      fed.subscribe({
-        next: (event) => this.receive(event),
-        error,
-        complete: () =>
-          this.step(() => {
-            this.clock.end()
-            this.#hasEnded = true
-          }),
-      }),
-    )
+  }
+
+  complete(): void {
+    this.#endInput(() => {
+      this.clock.end()
+      this.#hasEnded = true
+    })
   }
 
   step(task: () => void): void {
@@ -102,23 +127,15 @@ export class Session {
     }
   }
 
-  /** The step of an event. It is spelt out, and makes no closure, because it runs so often. */
-  private receive(event: unknown): void {
-    const { run, clock } = this
-    if (this.isBusy === true || run.isStopped === true) return this.#defer(event)
-    this.isBusy = true
-    try {
-      run.received++
-      clock.receive(event)
-      if (this.waiting.length > 0 || this.onRest !== undefined) return this.#finishStep()
-      this.isBusy = false
-      if (clock.ignoresWall !== true) this.#setAlarm(clock.wakeAt())
-    } catch (error) {
-      this.#subscriber.error(error)
-    }
+  #endInput(task: () => void): void {
+    if (this.isOver) return
+    this.isOver = true
+    this.step(task)
+    this.unsubscribe()
   }
 
   #defer(event: unknown): void {
+    if (this.isOver) return
     this.step(() => {
       this.run.received++
       this.clock.receive(event)

@@ -17,15 +17,15 @@ function precedes(a: Timed, b: Timed): boolean {
  */
 export class TimeQueue<T extends Timed> {
   size = 0
-  private first: T | undefined
-  private last: T | undefined
+  private first: T | undefined = undefined
+  private last: T | undefined = undefined
   private heap: T[] = []
 
   push(item: T): void {
     this.size++
     const last = this.last
     if (last === undefined) this.first = this.last = item
-    else if (precedes(last, item)) this.last = last.later = item
+    else if (last.at < item.at || precedes(last, item)) this.last = last.later = item
     else this.siftUp(item)
   }
 

@@ -1,3 +1,4 @@
+import { override } from '../engine/forwarder.js'
 import type { Machine } from '../engine/machine.js'
 import type { Guard, Port } from '../engine/port.js'
 
@@ -39,9 +40,8 @@ export function blamedMachine(
   machine: Machine,
 ): Machine {
   if (!guard || name === undefined) return machine
-  return {
-    ...machine,
-    onEvent: blaming(guard, name, machine.onEvent),
-    close: blaming(guard, name, machine.close),
-  }
+  return override(machine, {
+    onEvent: blaming(guard, name, machine.onEvent.bind(machine)),
+    close: blaming(guard, name, machine.close.bind(machine)),
+  })
 }

@@ -1,4 +1,5 @@
 import { compile, type Description, partsWith } from '../engine/description.js'
+import { override } from '../engine/forwarder.js'
 import { isHosted } from '../engine/hosted.js'
 import type { Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
@@ -83,7 +84,7 @@ export function witness(
 
 /** The same machine with another `onEvent`, which hears events of every type. */
 export function intercept(machine: Machine, onEvent: Machine['onEvent']): Machine {
-  return { ...machine, types: undefined, onEvent }
+  return override(machine, { types: undefined, onEvent })
 }
 
 /** Whether an output is an event of its own, and not one that the rule read and passed on. */

@@ -1,5 +1,6 @@
 /** Wraps a pattern's machine so that its notes speak of the rule: with values and limits, and no upkeep. */
 import type { Description } from '../engine/description.js'
+import { override } from '../engine/forwarder.js'
 import type { Machine } from '../engine/machine.js'
 import { type Port, through } from '../engine/port.js'
 import type { Scope } from '../engine/scope.js'
@@ -144,8 +145,7 @@ export function narrator(
     ),
   )
 
-  return {
-    ...machine,
+  return override(machine, {
     onEvent(state, event, time): void {
       if (Array.isArray(event)) arrays.add(event)
       handling = state
@@ -157,5 +157,5 @@ export function narrator(
         handling = note = undefined
       }
     },
-  }
+  })
 }

@@ -2,6 +2,7 @@
 import { timelinesOf } from '../contexts/separate-clocks.js'
 import type { Description } from '../engine/description.js'
 import { show } from '../engine/errors.js'
+import { override } from '../engine/forwarder.js'
 import { identify } from '../engine/key.js'
 import type { Machine } from '../engine/machine.js'
 import type { Run } from '../engine/run.js'
@@ -48,14 +49,13 @@ export class Inspector {
       this.#patterns.push(found)
       return (port, compile) => {
         const machine = compile(port)
-        return {
-          ...machine,
+        return override(machine, {
           save: (state, writer) => {
             if (!this.#visit) return machine.save(state, writer)
             this.#visit(found, machine, state)
             return null
           },
-        }
+        })
       }
     })
   }

@@ -6,7 +6,7 @@ import { type Fitting, type Operand, type Possible, shapeOf, toTest } from '../e
 import { pattern } from '../engine/operator.js'
 import { checkOptions, oneOf, toFunction } from '../engine/options.js'
 import { paired } from '../engine/pairing.js'
-import { triggers, type TriggersOptions } from './absence/triggers.js'
+import { Triggers, type TriggersOptions } from './absence/triggers.js'
 import { wholeWindow } from './absence/whole-window.js'
 import type { LifecycleAlarm } from './common/alarm.js'
 import { toWaits } from './common/wait.js'
@@ -104,6 +104,6 @@ export function absence(given: object): OperatorFunction<unknown, unknown> {
   const numbers = { within: parsed.waits.fixed }
   return pattern(
     { name: 'absence', options, shape, numbers },
-    paired((port, settings) => triggers(port, settings, parsed), true),
+    paired((port, settings) => new Triggers(port, settings, parsed), true),
   )
 }

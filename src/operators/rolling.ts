@@ -7,7 +7,7 @@ import { pattern } from '../engine/operator.js'
 import { checkOptions, toOptionalFunction } from '../engine/options.js'
 import type { PatternSettings } from '../engine/settings.js'
 import type { Ends } from './common/stretch.js'
-import { type MachineOptions, rollingMachine } from './rolling/machine.js'
+import { type MachineOptions, Rolling } from './rolling/machine.js'
 import { type Aggregate, type NumericAggregate, toAggregate } from './statistics/aggregates.js'
 import { type Over, slides, toExtent } from './statistics/extent.js'
 
@@ -105,7 +105,7 @@ export function rolling(
       shape: { of: shapeOf(of), stats: byName(({ kind }) => kind), slides: slides(over) },
       numbers: { over, every, percents: byName(({ percent }) => percent || 0) },
     },
-    (port, settings) => rollingMachine(port, settings, parsed),
+    (port, settings) => new Rolling(port, settings, parsed),
     {
       policies: ['deferred'],
       check({ deferred }: PatternSettings): void {

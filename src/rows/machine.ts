@@ -33,13 +33,18 @@ export function rowMachine(
   const narrator = trace && new Narrator<State>(names, plainTests, trace)
   const recognizer = new Recognizer<State>(recognition, { release, emit }, narrator)
   const { pool } = recognizer
-  const deadlines = new Deadlines<State>(port, 'deadline', (state, _at, _data, timer) => {
-    const first = state.head.next!
-    state.timer = undefined
-    if (timer.order === first.order) decide(state, first.time, first.event)
-    watch(state)
-  })
-  deadlines.postpone = (state, timer) => {
+  const deadlines = new Deadlines<State>(
+    port,
+    'deadline',
+    (state, _at, _data, timer) => {
+      const first = state.head.next!
+      state.timer = undefined
+      if (timer.order === first.order) decide(state, first.time, first.event)
+      watch(state)
+    },
+    postpone,
+  )
+  function postpone(state: State, timer: Timer): boolean {
     if (timer.order === state.head.next?.order) return false
     deadlines.cancel(timer)
     state.timer = undefined

@@ -1,6 +1,7 @@
 import type { Partitions, PartitionsState } from '../../contexts/partitions.js'
 import { Deadlines } from '../../engine/deadlines.js'
 import type { Description } from '../../engine/description.js'
+import { override } from '../../engine/forwarder.js'
 import { identify } from '../../engine/key.js'
 import type { Machine } from '../../engine/machine.js'
 import type { Port } from '../../engine/port.js'
@@ -70,8 +71,7 @@ export function withListedKeys(
     }
   }
 
-  return {
-    ...compiled,
+  return override(compiled, {
     load(parent, form, reader: ChangeReader): PartitionsState {
       const state = compiled.load(parent, form, reader) as PartitionsState
       const { starting, unlisted } = (relisting ??= relist(reader.change))
@@ -79,5 +79,5 @@ export function withListedKeys(
       for (const key of starting) start(state, key)
       return state
     },
-  }
+  })
 }

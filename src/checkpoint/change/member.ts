@@ -1,5 +1,6 @@
 import { Deadlines } from '../../engine/deadlines.js'
 import type { Description } from '../../engine/description.js'
+import { override } from '../../engine/forwarder.js'
 import type { Machine } from '../../engine/machine.js'
 import { type Port, through } from '../../engine/port.js'
 import type { Run } from '../../engine/run.js'
@@ -49,8 +50,7 @@ export function member(
   })
   const inner = compile(watched.modes.size > 0 ? noting : port)
 
-  return {
-    ...inner,
+  return override(inner, {
     close(state, reason, time, loss): void {
       inner.close(state, reason, time, loss)
       const table = tables?.get(state.parent!)
@@ -79,5 +79,5 @@ export function member(
       run.now = present
       return state
     },
-  }
+  })
 }

@@ -1,6 +1,7 @@
 /** The machine of a plain `sequence`. */
 import { isOver } from '../../engine/duration.js'
 import { fits } from '../../engine/operand.js'
+import { report } from '../../engine/port.js'
 import type { Part } from '../plan.js'
 import { FIRST_SWEEP } from '../queue.js'
 import {
@@ -46,10 +47,7 @@ const anyGaps: PlainMachine = (port, { consume }, pattern) => {
 
   const { budget } = port
   const maxSteps = budget.max.steps
-  const lists: Lists<Held> = new Lists<Held>(port, pattern, (state, held) => {
-    lists.removeEvent(state, held)
-    prune(state)
-  })
+  const lists = new Lists<Held>(port, pattern)
   const { expiries } = lists
   const strictAfter = parts.map(({ stage }) => stage.next?.entry.strict === true)
   const isStrict = strictAfter.includes(true)
@@ -146,9 +144,9 @@ const anyGaps: PlainMachine = (port, { consume }, pattern) => {
             index < final ? bound[offset + index]!.data : event,
           )
         }
-        lists.report(state, events, bound[offset]!.time, time)
+        report(port, state, events, bound[offset]!.time, time)
       }
-      if (consume === 'everything') lists.clear(state)
+      if (consume === 'everything') lists.close(state)
       for (let index = consume === 'none' ? 0 : filled; index-- > 0;) {
         const held = bound[index]
         if (held !== undefined && parts[held.list]!.consumed) lists.removeEvent(state, held)
@@ -228,7 +226,12 @@ const anyGaps: PlainMachine = (port, { consume }, pattern) => {
     if (mayEnd) prune(state)
   }
 
-  return lists.machine({ onEvent })
+  function expire(state: State, held: Held): void {
+    lists.removeEvent(state, held)
+    prune(state)
+  }
+
+  return Object.assign(lists, { onEvent, expire })
 }
 
 function marked({ successor }: Held): Held | undefined {

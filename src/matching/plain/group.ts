@@ -1,7 +1,9 @@
 /** The machine of a plain `conjunction`. Any held event can begin a match, so none depends on another. */
 import { isOver } from '../../engine/duration.js'
-import { fits, indexOfType } from '../../engine/operand.js'
+import { fits } from '../../engine/operand.js'
+import { report } from '../../engine/port.js'
 import { type Held, Lists, type PlainMachine, setEvent, type State as Listing } from './lists.js'
+import { Pair } from './pair.js'
 
 type State = Listing<Held>
 
@@ -13,14 +15,22 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
   if (parts.length > MOST_OPERANDS || parts.some(({ selector }) => selector === 'each')) {
     return undefined
   }
-  const { budget } = port
-  const maxSteps = budget.max.steps
-  const lists: Lists<Held> = new Lists(port, pattern, (state, held) =>
-    lists.removeEvent(state, held),
-  )
-  const { expiries } = lists
   const tests = parts.map(({ test }) => test)
   const count = parts.length
+  const isPair =
+    count === 2 &&
+    tests[0] !== tests[1] &&
+    consume !== 'everything' &&
+    parts.every(
+      ({ test, selector, consumed }) =>
+        typeof test === 'string' && selector === 'first' && consumed,
+    )
+  if (isPair) return new Pair(port, pattern)
+
+  const { budget } = port
+  const maxSteps = budget.max.steps
+  const lists = new Lists<Held>(port, pattern)
+  const { expiries } = lists
   /** The candidate being built. The latest event has no record yet, so its place stays empty. */
   const bound: (Held | undefined)[] = parts.map(() => undefined)
   /** The operand that the latest event is bound to. */
@@ -86,8 +96,8 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
       bound[index] = undefined
     }
     const isUsedUp = parts[own]!.consumed
-    if (consume === 'everything') lists.clear(state)
-    lists.report(state, events, start, time)
+    if (consume === 'everything') lists.close(state)
+    report(port, state, events, start, time)
     return isUsedUp
   }
 
@@ -115,31 +125,5 @@ export const group: PlainMachine = (port, { consume }, pattern) => {
     }
   }
 
-  /** With two operands of different types, the oldest event of the other is the only one to look at. */
-  function onEventOfPair(state: State, event: unknown, time: number): void {
-    const index = indexOfType(tests, event)
-    if (index < 0) return
-    const other = state.oldest[1 - index]
-    if (other === undefined) {
-      if (budget.hold(state.unit, event) === false) return
-      lists.add(state, index, event, ++state.seq, time, undefined, expiries.nextOrder())
-    } else if (isOver(within, other.time, time)) onEvent(state, event, time)
-    else {
-      const events = {}
-      setEvent(events, 0, parts[0]!.name, index === 0 ? event : other.data)
-      setEvent(events, 1, parts[1]!.name, index === 0 ? other.data : event)
-      lists.remove(state, other)
-      lists.report(state, events, other.time, time)
-    }
-  }
-
-  const isPair =
-    count === 2 &&
-    tests[0] !== tests[1] &&
-    consume !== 'everything' &&
-    parts.every(
-      ({ test, selector, consumed }) =>
-        typeof test === 'string' && selector === 'first' && consumed,
-    )
-  return lists.machine({ onEvent: isPair ? onEventOfPair : onEvent })
+  return Object.assign(lists, { onEvent })
 }

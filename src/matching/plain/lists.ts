@@ -5,8 +5,9 @@
  */
 import type { Budget } from '../../engine/budget.js'
 import { Deadlines } from '../../engine/deadlines.js'
+import type { Span } from '../../engine/duration.js'
 import type { Machine } from '../../engine/machine.js'
-import { type Port, report } from '../../engine/port.js'
+import type { Port } from '../../engine/port.js'
 import type { Reader, Writer } from '../../engine/saving.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
@@ -72,31 +73,36 @@ export function isPlain(port: Port, settings: PatternSettings, pattern: Compiled
   )
 }
 
-/** Takes events into the lists and out of them, keeping the budget and the deadlines right. */
+/**
+ * Takes events into the lists and out of them, keeping the budget and the deadlines right. With an
+ * `onEvent`, it is a whole machine.
+ */
 export class Lists<Record extends Held> {
-  readonly port: Port
+  readonly reportsWhenEmpty = false
+  readonly isReusable = true
+  readonly types: Machine['types']
   readonly budget: Budget
   readonly expiries: Deadlines<State<Record>, unknown>
-  readonly within: number
+  readonly within: Span
   /** The events of this many lists, from the first, can begin a match. Only those have a deadline. */
-  readonly expiring: number
-  readonly rank: number
+  private readonly expiring: number
 
-  /** `expire` must remove the record whose time is up. */
   constructor(
-    port: Port,
-    readonly pattern: CompiledPattern,
-    expire: (state: State<Record>, held: Record) => void,
+    readonly port: Port,
+    private readonly pattern: CompiledPattern,
   ) {
-    const { ms, inclusive } = pattern.within
-    this.port = port
+    this.types = pattern.types
     this.budget = port.budget
     this.expiries = new Deadlines(port, 'upkeep', (state, _at, _event, timer) =>
-      expire(state, timer as Record),
+      this.expire(state, timer as Record),
     )
-    this.within = ms
-    this.expiring = ms < Infinity ? pattern.stages[0]!.parts.length : 0
-    this.rank = this.expiries.rank(inclusive)
+    this.within = pattern.within
+    this.expiring = this.within.ms < Infinity ? pattern.stages[0]!.parts.length : 0
+  }
+
+  /** Removes a record whose time is up. */
+  expire(state: State<Record>, held: Record): void {
+    this.removeEvent(state, held)
   }
 
   /** Lists an event that the budget has counted. `other` is a record that it has in another list. */
@@ -126,7 +132,7 @@ export class Lists<Record extends Held> {
     }
     state.size++
     if ((held.isTimed = list < this.expiring)) {
-      held.at = time + this.within
+      held.at = time + this.within.ms
       held.state = state
       expiries.schedule(held)
     }
@@ -136,7 +142,7 @@ export class Lists<Record extends Held> {
   private blank(): Held {
     return {
       at: 0,
-      rank: this.rank,
+      rank: this.expiries.rank(this.within.inclusive),
       order: 0,
       later: undefined,
       owner: this.expiries,
@@ -178,34 +184,17 @@ export class Lists<Record extends Held> {
     this.remove(state, held)
   }
 
-  clear(state: State<Record>): void {
+  close(state: State<Record>): void {
     for (const held of all(state)) this.remove(state, held)
   }
 
-  report(state: State<Record>, events: object, start: number, time: number): void {
-    report(this.port, state, events, start, time)
+  isIdle(state: State<Record>): boolean {
+    return state.size === 0
   }
 
-  /** The whole machine, given its way of handling an event, and whatever else it does in its own way. */
-  machine(
-    own: Pick<Machine<State<Record>>, 'onEvent'> & Partial<Machine<State<Record>, MatcherForm>>,
-  ): Machine<State<Record>, MatcherForm> {
-    return {
-      reportsWhenEmpty: false,
-      isReusable: true,
-      types: this.pattern.types,
-      create: (parent) => this.create(parent),
-      close: (state) => this.clear(state),
-      isIdle: (state) => state.size === 0,
-      save: (state, writer) => this.save(state, writer),
-      load: (parent, form, reader) => this.load(parent, form, reader),
-      ...own,
-    }
-  }
-
-  create(parent: Scope, seq = 0): State<Record> {
+  create(parent: Scope): State<Record> {
     const oldest = this.pattern.parts.map(() => undefined)
-    return { parent, unit: parent.unit, seq, size: 0, sweepAt: FIRST_SWEEP, oldest }
+    return { parent, unit: parent.unit, seq: 0, size: 0, sweepAt: FIRST_SWEEP, oldest }
   }
 
   save(state: State<Record>, writer: Writer): MatcherForm {
@@ -221,7 +210,8 @@ export class Lists<Record extends Held> {
   }
 
   load(parent: Scope, form: MatcherForm, reader: Reader): State<Record> {
-    const state = this.create(parent, form[0])
+    const state = this.create(parent)
+    state.seq = form[0]
     let held: Record | undefined
     for (let index = 1; index < form.length; index++) {
       const [event, seq, time, list, nextBy, order] = form[index] as SlotForm

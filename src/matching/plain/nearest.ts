@@ -4,8 +4,11 @@
  * matches, by how many steps they have bound, and an event moves a whole list on.
  */
 import { isOver } from '../../engine/duration.js'
-import { indexOfType } from '../../engine/operand.js'
-import type { Writer } from '../../engine/saving.js'
+import { type Port, report } from '../../engine/port.js'
+import type { Reader, Writer } from '../../engine/saving.js'
+import type { Scope } from '../../engine/scope.js'
+import { TypeIndex } from '../../engine/type-index.js'
+import type { CompiledPattern } from '../plan.js'
 import { type MatcherForm, type SlotForm, toForm } from '../saved-form.js'
 import { all, type Held, Lists, type PlainMachine, setEvent, type State } from './lists.js'
 
@@ -22,88 +25,96 @@ interface Link {
 /** A partial match: a first event, which leads to those bound after it. */
 type Attempt = Held<Link>
 
+/** Undefined if the pattern is of another kind. */
 export const nearest: PlainMachine = (port, { consume }, pattern) => {
-  const { parts, negations, within } = pattern
-  const types = parts.map(({ test }) => test)
-  const final = parts.length - 1
+  const { parts, negations } = pattern
   const isSuited = parts.every(
     ({ test, stage: { element }, index }) =>
       element.kind === 'step' &&
       (index === 0 || element.gap === 'nearest') &&
       typeof test === 'string' &&
-      types.indexOf(test) === index,
+      parts.findIndex((other) => other.test === test) === index,
   )
-  if (!isSuited || final === 0 || negations.length > 0 || parts[0]!.selector === 'last') return
+  if (!isSuited || parts.length < 2 || negations.length > 0 || parts[0]!.selector === 'last') return
+  return new Nearest(port, pattern, consume === 'everything')
+}
 
-  const { budget } = port
-  const names = parts.map(({ name }) => name)
-  const selectsEach = parts[0]!.selector === 'each'
+class Nearest extends Lists<Attempt> {
+  private readonly index: TypeIndex
+  private readonly names: readonly string[]
+  private readonly final: number
+  private readonly selectsEach: boolean
   /** A round may list this many matches. */
-  const mostMatches = selectsEach ? budget.max.steps / (final + 5) : Infinity
-  const lists = new Lists<Attempt>(port, pattern, drop)
-  const { expiries } = lists
+  private readonly mostMatches: number
 
-  function drop(state: State<Attempt>, attempt: Attempt): void {
+  constructor(
+    port: Port,
+    pattern: CompiledPattern,
+    private readonly consumesEverything: boolean,
+  ) {
+    super(port, pattern)
+    const { parts } = pattern
+    this.index = new TypeIndex(parts.map(({ test }) => test as string))
+    this.names = parts.map(({ name }) => name)
+    this.final = parts.length - 1
+    this.selectsEach = parts[0]!.selector === 'each'
+    this.mostMatches = this.selectsEach ? port.budget.max.steps / (this.final + 5) : Infinity
+  }
+
+  onEvent(state: State<Attempt>, event: unknown, time: number, step = this.index.of(event)): void {
+    if (step === 0) {
+      if (this.budget.hold(state.unit, event) === false) return
+      this.add(state, 0, event, ++state.seq, time, undefined, this.expiries.nextOrder())
+      return
+    }
+    const first = step > 0 ? state.oldest[step - 1] : undefined
+    if (first === undefined) return
+    if (step === this.final) this.complete(state, first, event, time)
+    else if (this.budget.hold(state.unit, event) === false) this.dropList(state, step - 1)
+    else advance(state, first, step, toLink(event, ++state.seq, time))
+  }
+
+  override expire(state: State<Attempt>, attempt: Attempt): void {
     for (let link = attempt.successor; link !== undefined; link = link.successor) {
-      if (--link.users === 0) budget.release(state.unit, 1)
+      if (--link.users === 0) this.budget.release(state.unit, 1)
     }
-    lists.remove(state, attempt)
+    this.remove(state, attempt)
   }
 
-  function dropList(state: State<Attempt>, list: number): void {
-    for (let attempt; (attempt = state.oldest[list]) !== undefined;) drop(state, attempt)
+  override close(state: State<Attempt>): void {
+    for (let list = 0; list < this.final; list++) this.dropList(state, list)
   }
 
-  function close(state: State<Attempt>): void {
-    for (let list = 0; list < final; list++) dropList(state, list)
-  }
-
-  /** Binds an event to `step` for the partial matches that wait for it, of which `first` is the oldest. */
-  function advance(state: State<Attempt>, first: Attempt, step: number, link: Link): void {
-    for (let attempt: Attempt | undefined = first; attempt !== undefined; attempt = attempt.next) {
-      if (step === 1) attempt.successor = link
-      else lastLinkOf(attempt, step - 1).successor = link
-      attempt.list = step
-      link.users++
-    }
-    const earlier = state.oldest[step]
-    state.oldest[step - 1] = undefined
-    if (earlier === undefined) state.oldest[step] = first
-    else {
-      const newest = first.previous
-      ;(first.previous = earlier.previous!).next = first
-      earlier.previous = newest
-    }
+  private dropList(state: State<Attempt>, list: number): void {
+    for (let attempt; (attempt = state.oldest[list]) !== undefined;) this.expire(state, attempt)
   }
 
   /** Emits the partial matches that `event` completes. No later event can complete them, so all of them go. */
-  function complete(state: State<Attempt>, first: Attempt, event: unknown, time: number): void {
+  private complete(state: State<Attempt>, first: Attempt, event: unknown, time: number): void {
+    const { final, names, mostMatches } = this
     let attempt: Attempt | undefined = first
     let hasMatched = false
-    if (
-      state.size > mostMatches &&
-      all(state).filter(({ list }) => list === final - 1).length > mostMatches
-    ) {
-      budget.overflow('steps', event)
+    if (state.size > mostMatches && lengthFrom(first) > mostMatches) {
+      this.budget.overflow('steps', event)
       attempt = undefined
     }
     for (; attempt !== undefined; attempt = attempt.next) {
-      if (isOver(within, attempt.time, time)) continue
+      if (isOver(this.within, attempt.time, time)) continue
       const events = {}
       setEvent(events, 0, names[0]!, attempt.data)
       for (let step = 1, link = attempt.successor; step < final; step++, link = link!.successor) {
         setEvent(events, step, names[step]!, link!.data)
       }
       setEvent(events, final, names[final]!, event)
-      lists.report(state, events, attempt.time, time)
+      report(this.port, state, events, attempt.time, time)
       hasMatched = true
-      if (selectsEach === false) break
+      if (this.selectsEach === false) break
     }
-    if (hasMatched && consume === 'everything') close(state)
-    else dropList(state, final - 1)
+    if (hasMatched && this.consumesEverything === true) this.close(state)
+    else this.dropList(state, final - 1)
   }
 
-  function save(state: State<Attempt>, writer: Writer): MatcherForm {
+  override save(state: State<Attempt>, writer: Writer): MatcherForm {
     const slots = new Map<Link | Attempt, SlotForm>()
     for (const attempt of all(state)) {
       let bound: Link | Attempt | undefined = attempt
@@ -115,39 +126,50 @@ export const nearest: PlainMachine = (port, { consume }, pattern) => {
     return toForm(state.seq, [...slots.values()])
   }
 
-  return lists.machine({
-    onEvent(state, event, time): void {
-      const seq = ++state.seq
-      const step = indexOfType(types, event)
-      if (step === 0) {
-        if (budget.hold(state.unit, event))
-          lists.add(state, 0, event, seq, time, undefined, expiries.nextOrder())
-        return
-      }
-      const first = step > 0 ? state.oldest[step - 1] : undefined
-      if (first === undefined) return
-      if (step === final) complete(state, first, event, time)
-      else if (!budget.hold(state.unit, event)) dropList(state, step - 1)
-      else advance(state, first, step, { data: event, seq, time, successor: undefined, users: 0 })
-    },
-    close,
-    save,
-    load(parent, [latest, ...slots], reader): State<Attempt> {
-      const state = lists.create(parent, latest)
-      // The general search may not yet have dropped events whose way on has ended, so those are left out.
-      const alive = new Set([0])
-      for (const [, seq, , , nextBy] of slots.toReversed()) if (alive.has(nextBy)) alive.add(seq)
-      for (const [kept, seq, time, step, , order] of slots) {
-        const first = state.oldest[step - 1]
-        if (!alive.has(seq) || (step > 0 && !first)) continue
-        const data = reader.take(kept)
-        budget.restore(state.unit)
-        if (step === 0) lists.add(state, 0, data, seq, time, undefined, order)
-        else advance(state, first!, step, { data, seq, time, successor: undefined, users: 0 })
-      }
-      return state
-    },
-  })
+  override load(parent: Scope, [latest, ...slots]: MatcherForm, reader: Reader): State<Attempt> {
+    const state = this.create(parent)
+    state.seq = latest
+    // The general search may not yet have dropped events whose way on has ended, so those are left out.
+    const alive = new Set([0])
+    for (const [, seq, , , nextBy] of slots.toReversed()) if (alive.has(nextBy)) alive.add(seq)
+    for (const [kept, seq, time, step, , order] of slots) {
+      const first = state.oldest[step - 1]
+      if (!alive.has(seq) || (step > 0 && !first)) continue
+      const data = reader.take(kept)
+      this.budget.restore(state.unit)
+      if (step === 0) this.add(state, 0, data, seq, time, undefined, order)
+      else advance(state, first!, step, toLink(data, seq, time))
+    }
+    return state
+  }
+}
+
+function toLink(data: unknown, seq: number, time: number): Link {
+  return { data, seq, time, successor: undefined, users: 0 }
+}
+
+/** Binds an event to `step` for the partial matches that wait for it, of which `first` is the oldest. */
+function advance(state: State<Attempt>, first: Attempt, step: number, link: Link): void {
+  for (let attempt: Attempt | undefined = first; attempt !== undefined; attempt = attempt.next) {
+    if (step === 1) attempt.successor = link
+    else lastLinkOf(attempt, step - 1).successor = link
+    attempt.list = step
+    link.users++
+  }
+  const earlier = state.oldest[step]
+  state.oldest[step - 1] = undefined
+  if (earlier === undefined) state.oldest[step] = first
+  else {
+    const newest = first.previous
+    ;(first.previous = earlier.previous!).next = first
+    earlier.previous = newest
+  }
+}
+
+function lengthFrom(attempt: Attempt | undefined): number {
+  let length = 0
+  for (; attempt; attempt = attempt.next) length++
+  return length
 }
 
 function lastLinkOf(attempt: Attempt, count: number): Link {

@@ -1,8 +1,11 @@
+import type { Budget } from '../../engine/budget.js'
 import { Deadlines } from '../../engine/deadlines.js'
+import type { Span } from '../../engine/duration.js'
 import type { Handler } from '../../engine/errors.js'
-import type { Machine } from '../../engine/machine.js'
+import type { CloseReason, Loss, Machine } from '../../engine/machine.js'
 import { fits, type Test, typesOf } from '../../engine/operand.js'
 import { type Port, report } from '../../engine/port.js'
+import type { Reader, Writer } from '../../engine/saving.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
@@ -48,63 +51,155 @@ export type TriggerForm = [
 ]
 
 /** The machine of `absence({ after, missing })`: one deadline for each open trigger. */
-export function triggers(
-  port: Port,
-  { startOf }: PatternSettings,
-  options: TriggersOptions,
-): Machine<State, TriggerForm[]> {
-  const { present, out, budget, trace } = port
-  const { after, missing, waits, where, tellsLife } = options
-  const fixedWait = waits.fixed
-  const deadlines = new Deadlines<State, unknown>(port, 'deadline', (state, _, event, timer) => {
-    const trigger = timer as Trigger
-    remove(state, trigger)
-    if (tellsLife) tell(state, trigger, 'raised')
-    else report(port, state, { after: event }, trigger.start, present.time)
-  })
-  // A changed rule has moved a trigger's deadline, or taken it away.
-  const corrections = new Deadlines<State, Trigger>(port, 'deadline', (state, _, trigger) => {
-    if (trigger.state === undefined) return
-    if (trigger.at < Infinity) return tell(state, trigger, 'pending', trigger.at)
-    remove(state, trigger)
-    tell(state, trigger, 'cancelled', 'removed')
-  })
+export class Triggers implements Machine<State, TriggerForm[]> {
+  readonly reportsWhenEmpty = false
+  readonly isReusable = true
+  readonly types: Machine['types']
+  private readonly budget: Budget
+  private readonly deadlines: Deadlines<State, unknown>
+  /** For triggers whose deadline a changed rule has moved, or taken away. */
+  private readonly corrections: Deadlines<State, Trigger>
+  private readonly tellsLife: boolean
+  private readonly startOf: PatternSettings['startOf']
+  /** Set if the operands are two types, the wait is fixed, and no option asks for more. */
+  private readonly plainWait: Span | undefined
 
-  function tell(
-    { parent }: State,
-    { data, time: since, start, ordinal }: Trigger,
-    state: Stage['state'],
-    detail?: number | AlarmReason,
-    time = present.time,
-  ): void {
-    const match = {
-      events: { after: data },
-      start,
-      end: time,
-      time,
-      detectedAt: present.now,
-      state,
-    }
-    out.emit(parent, withStage(match, ordinal ? `${since}#${ordinal}` : `${since}`, detail), match)
+  constructor(
+    private readonly port: Port,
+    { startOf }: PatternSettings,
+    private readonly options: TriggersOptions,
+  ) {
+    const { after, missing, waits, where, tellsLife } = options
+    this.types = port.trace ? undefined : typesOf([after, missing])
+    this.budget = port.budget
+    this.deadlines = new Deadlines(port, 'deadline', (state, _, event, timer) => {
+      const trigger = timer as Trigger
+      this.remove(state, trigger)
+      if (tellsLife === true) this.tell(state, trigger, 'raised')
+      else report(port, state, { after: event }, trigger.start, port.present.time)
+    })
+    this.corrections = new Deadlines(port, 'deadline', (state, _, trigger) => {
+      if (trigger.state === undefined) return
+      if (trigger.at < Infinity) return this.tell(state, trigger, 'pending', trigger.at)
+      this.remove(state, trigger)
+      this.tell(state, trigger, 'cancelled', 'removed')
+    })
+    this.tellsLife = tellsLife
+    this.startOf = startOf
+    const areTypes = typeof after === 'string' && typeof missing === 'string' && after !== missing
+    const isPlain = areTypes && !where && !tellsLife && !startOf && waits.fixed?.ms !== Infinity
+    this.plainWait = isPlain ? waits.fixed : undefined
   }
 
-  function blank(): Trigger {
-    return {
-      at: 0,
-      rank: 0,
-      order: 0,
-      later: undefined,
-      owner: deadlines,
-      state: undefined,
-      data: undefined,
-      time: 0,
-      start: 0,
-      older: undefined,
-      newer: undefined,
+  create(parent: Scope): State {
+    return { parent, unit: parent.unit, newest: undefined }
+  }
+
+  onEvent(state: State, event: unknown, time: number, type?: number): void {
+    const wait = this.plainWait
+    if (type === undefined || wait === undefined) return this.test(state, event, time)
+    if (type === 1) {
+      while (state.newest !== undefined) this.remove(state, state.newest)
+    } else if (this.budget.hold(state.unit, event) === true) {
+      const order = this.deadlines.nextOrder()
+      this.open(state, event, time, time, order, time + wait.ms, wait.inclusive)
     }
   }
 
-  function open(
+  close(state: State, _: CloseReason, time: number, loss: Loss): void {
+    for (const trigger of oldestFirst(state)) {
+      this.port.trace?.(state, { kind: 'released', event: trigger.data, operand: 'after' })
+      this.remove(state, trigger)
+      if (this.tellsLife && loss) this.tell(state, trigger, 'cancelled', loss, time)
+    }
+  }
+
+  isIdle(state: State): boolean {
+    return state.newest === undefined
+  }
+
+  inspect(state: State): Standing {
+    const open = oldestFirst(state)
+    const due = open.reduce((soonest, { at }) => Math.min(soonest, at), Infinity)
+    return { held: open.length, since: open[0]?.time, due: due < Infinity ? due : undefined }
+  }
+
+  save(state: State, writer: Writer): TriggerForm[] {
+    const forms: TriggerForm[] = []
+    for (const { data, time, start, order, at, rank, ordinal } of oldestFirst(state)) {
+      if (at === Infinity) continue
+      const event = writer.keep(data)
+      const inclusive = rank === this.deadlines.rank(true)
+      if (ordinal !== undefined) forms.push([event, time, start, order, at, inclusive, ordinal])
+      else if (this.options.waits.fixed) forms.push([event, time, start, order])
+      else forms.push([event, time, start, order, at, inclusive])
+    }
+    return forms
+  }
+
+  load(parent: Scope, forms: TriggerForm[], reader: Reader): State {
+    const { fixed } = this.options.waits
+    const { now } = this.port.present
+    const state = this.create(parent)
+    for (const [kept, time, start, order, given, wasInclusive, ordinal] of forms) {
+      const at = fixed ? time + fixed.ms : given!
+      if (at === Infinity && !this.tellsLife) continue
+      this.budget.restore(state.unit)
+      const inclusive = fixed?.inclusive ?? wasInclusive!
+      const trigger = this.open(state, reader.take(kept), time, start, order, at, inclusive)
+      if (!this.tellsLife) continue
+      trigger.ordinal = ordinal!
+      if (at !== given && at > now) this.corrections.set(state, now, false, trigger)
+    }
+    return state
+  }
+
+  private test(state: State, event: unknown, time: number): void {
+    const { after, missing } = this.options
+    // An event that fits both answers the earlier triggers, but not itself.
+    const answers = fits(missing, event)
+    if (answers) this.answer(state, event)
+    if (fits(after, event)) this.add(state, event, time)
+    else if (!answers) this.port.trace?.(state, { kind: 'unfitted', event })
+  }
+
+  private add(state: State, event: unknown, time: number): void {
+    const { port, startOf } = this
+    const { trace } = port
+    const { waits, onInvalid } = this.options
+    trace?.(state, { kind: 'fitted', event, operand: 'after' })
+    const span = waits.fixed ?? waits.of(event)
+    if (typeof span === 'string') return setInvalidAside(port, state, onInvalid, event, span)
+    const at = time + span.ms
+    if (at === Infinity) return trace?.(state, { kind: 'released', event, operand: 'after' })
+    if (!this.budget.hold(state.unit, event)) return
+    const start = startOf === undefined ? time : startOf(event)
+    const order = this.deadlines.nextOrder()
+    const trigger = this.open(state, event, time, start, order, at, span.inclusive)
+    if (!this.tellsLife) return
+    trigger.ordinal = trigger.older?.time === time ? trigger.older.ordinal! + 1 : 0
+    this.tell(state, trigger, 'pending', at)
+  }
+
+  private answer(state: State, event: unknown): void {
+    const { trace } = this.port
+    const { where } = this.options
+    trace?.(state, { kind: 'fitted', event, operand: 'missing' })
+    let reason: 'unawaited' | 'where' | undefined = state.newest ? 'where' : 'unawaited'
+    const answered: Trigger[] | undefined = this.tellsLife ? [] : undefined
+    for (let trigger = state.newest, older; trigger !== undefined; trigger = older) {
+      older = trigger.older
+      if (where !== undefined && !where(event, { after: trigger.data })) continue
+      trace?.(state, { kind: 'negated', event: trigger.data, operand: 'after', by: event })
+      this.remove(state, trigger)
+      answered?.push(trigger)
+      reason = undefined
+    }
+    while (answered?.length) this.tell(state, answered.pop()!, 'cancelled', 'recovered')
+    if (reason !== undefined) trace?.(state, { kind: 'unused', event, operand: 'missing', reason })
+  }
+
+  private open(
     state: State,
     event: unknown,
     time: number,
@@ -113,9 +208,11 @@ export function triggers(
     at: number,
     inclusive: boolean,
   ): Trigger {
+    const { deadlines } = this
     const older = state.newest
     // A trigger whose life is told may be referred to after it is over.
-    const trigger = ((tellsLife === true ? undefined : deadlines.reuse()) ?? blank()) as Trigger
+    const spare = this.tellsLife === true ? undefined : deadlines.reuse()
+    const trigger = spare === undefined ? blank(deadlines) : (spare as Trigger)
     trigger.at = at
     trigger.rank = deadlines.rank(inclusive)
     trigger.order = order
@@ -123,121 +220,58 @@ export function triggers(
     trigger.data = event
     trigger.time = time
     trigger.start = start
-    trigger.older = older
-    if (older !== undefined) older.newer = trigger
+    if (older !== undefined) {
+      trigger.older = older
+      older.newer = trigger
+    }
     state.newest = trigger
     deadlines.schedule(trigger)
     return trigger
   }
 
-  function add(state: State, event: unknown, time: number): void {
-    trace?.(state, { kind: 'fitted', event, operand: 'after' })
-    const span = fixedWait ?? waits.of(event)
-    if (typeof span === 'string')
-      return setInvalidAside(port, state, options.onInvalid, event, span)
-    const at = time + span.ms
-    if (at === Infinity) return trace?.(state, { kind: 'released', event, operand: 'after' })
-    if (!budget.hold(state.unit, event)) return
-    const start = startOf === undefined ? time : startOf(event)
-    const trigger = open(state, event, time, start, deadlines.nextOrder(), at, span.inclusive)
-    if (!tellsLife) return
-    trigger.ordinal = trigger.older?.time === time ? trigger.older.ordinal! + 1 : 0
-    tell(state, trigger, 'pending', at)
-  }
-
-  function remove(state: State, trigger: Trigger): void {
+  private remove(state: State, trigger: Trigger): void {
     const { older, newer } = trigger
     if (older !== undefined) older.newer = newer
     if (newer === undefined) state.newest = older
     else newer.older = older
     trigger.older = trigger.newer = undefined
-    if (tellsLife === false) trigger.data = undefined
-    deadlines.cancel(trigger)
-    budget.release(state.unit)
+    if (this.tellsLife === false) trigger.data = undefined
+    this.deadlines.cancel(trigger)
+    this.budget.release(state.unit, 1)
   }
 
-  function answer(state: State, event: unknown): void {
-    trace?.(state, { kind: 'fitted', event, operand: 'missing' })
-    let reason: 'unawaited' | 'where' | undefined = state.newest ? 'where' : 'unawaited'
-    const answered: Trigger[] | undefined = tellsLife ? [] : undefined
-    for (let trigger = state.newest, older; trigger !== undefined; trigger = older) {
-      older = trigger.older
-      if (where !== undefined && !where(event, { after: trigger.data })) continue
-      trace?.(state, { kind: 'negated', event: trigger.data, operand: 'after', by: event })
-      remove(state, trigger)
-      answered?.push(trigger)
-      reason = undefined
-    }
-    while (answered?.length) tell(state, answered.pop()!, 'cancelled', 'recovered')
-    if (reason !== undefined) trace?.(state, { kind: 'unused', event, operand: 'missing', reason })
+  private tell(
+    { parent }: State,
+    { data, time: since, start, ordinal }: Trigger,
+    state: Stage['state'],
+    detail?: number | AlarmReason,
+    time: number = this.port.present.time,
+  ): void {
+    const { present, out } = this.port
+    const events = { after: data }
+    const match = { events, start, end: time, time, detectedAt: present.now, state }
+    out.emit(parent, withStage(match, ordinal ? `${since}#${ordinal}` : `${since}`, detail), match)
   }
+}
 
-  function onEvent(state: State, event: unknown, time: number): void {
-    // An event that fits both answers the earlier triggers, but not itself.
-    const answers = fits(missing, event)
-    if (answers) answer(state, event)
-    if (fits(after, event)) add(state, event, time)
-    else if (!answers) trace?.(state, { kind: 'unfitted', event })
-  }
-
-  function oldestFirst(state: State): Trigger[] {
-    const all: Trigger[] = []
-    for (let trigger = state.newest; trigger; trigger = trigger.older) all.push(trigger)
-    return all.reverse()
-  }
-
-  const create = (parent: Scope): State => ({ parent, unit: parent.unit, newest: undefined })
-
+function blank(owner: Timer['owner']): Trigger {
   return {
-    reportsWhenEmpty: false,
-    isReusable: true,
-    types: trace ? undefined : typesOf([after, missing]),
-    create,
-    onEvent,
-    close(state, _, time, loss): void {
-      for (const trigger of oldestFirst(state)) {
-        trace?.(state, { kind: 'released', event: trigger.data, operand: 'after' })
-        remove(state, trigger)
-        if (tellsLife && loss) tell(state, trigger, 'cancelled', loss, time)
-      }
-    },
-    isIdle: (state) => state.newest === undefined,
-    inspect(state): Standing {
-      const open = oldestFirst(state)
-      const due = open.reduce((soonest, { at }) => Math.min(soonest, at), Infinity)
-      return { held: open.length, since: open[0]?.time, due: due < Infinity ? due : undefined }
-    },
-    save: (state, writer) =>
-      oldestFirst(state).flatMap(
-        ({ data, time, start, order, at, rank, ordinal }): TriggerForm[] => {
-          const facts = [writer.keep(data), time, start, order] as const
-          const inclusive = rank === deadlines.rank(true)
-          if (ordinal !== undefined)
-            return at < Infinity ? [[...facts, at, inclusive, ordinal]] : []
-          return [fixedWait ? [...facts] : [...facts, at, inclusive]]
-        },
-      ),
-    load(parent, forms, reader): State {
-      const state = create(parent)
-      for (const [kept, time, start, order, given, inclusive, ordinal] of forms) {
-        const at = fixedWait ? time + fixedWait.ms : given!
-        if (at === Infinity && !tellsLife) continue
-        budget.restore(state.unit)
-        const event = reader.take(kept)
-        const trigger = open(
-          state,
-          event,
-          time,
-          start,
-          order,
-          at,
-          fixedWait?.inclusive ?? inclusive!,
-        )
-        if (!tellsLife) continue
-        trigger.ordinal = ordinal!
-        if (at !== given && at > present.now) corrections.set(state, present.now, false, trigger)
-      }
-      return state
-    },
+    at: 0,
+    rank: 0,
+    order: 0,
+    later: undefined,
+    owner,
+    state: undefined,
+    data: undefined,
+    time: 0,
+    start: 0,
+    older: undefined,
+    newer: undefined,
   }
+}
+
+function oldestFirst(state: State): Trigger[] {
+  const all: Trigger[] = []
+  for (let trigger = state.newest; trigger; trigger = trigger.older) all.push(trigger)
+  return all.reverse()
 }

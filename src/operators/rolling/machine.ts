@@ -1,14 +1,17 @@
 import { JumpGuard } from '../../contexts/jump-guard.js'
 import { Deadlines } from '../../engine/deadlines.js'
-import type { Machine } from '../../engine/machine.js'
+import type { CloseReason, Machine } from '../../engine/machine.js'
 import type { Stamp } from '../../engine/match.js'
 import { fits, type Test, typesOf } from '../../engine/operand.js'
 import type { Port } from '../../engine/port.js'
+import type { Reader, Writer } from '../../engine/saving.js'
 import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
-import { plainStepsOf } from '../statistics/plain.js'
-import { type Column, NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
+import type { Standing } from '../../engine/trace.js'
+import type { Extent } from '../statistics/extent.js'
+import { type PlainSteps, plainStepsOf } from '../statistics/plain.js'
+import { NO_NUMBERS, NO_VALUES, orderAt, timeAt } from '../statistics/rows.js'
 import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
 import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
 
@@ -18,173 +21,244 @@ export interface MachineOptions extends WindowOptions {
 }
 
 interface State extends Windowed {
-  /** The next multiple of `every` or, without that, the time at which the oldest event ages out. */
-  timer: Timer<IsDue> | undefined
+  /** The next multiple of `every`, or a report that a change of rule has made due. */
+  tick: Timer | undefined
+  /** Without `every`, the expiries of the oldest and the newest event. */
+  oldest: Expiry | undefined
+  newest: Expiry | undefined
 }
 
-/** Whether a deadline emits even if no event ages out. */
-type IsDue = boolean
+/** When one event ages out. With one for each event they come in order, which costs the scheduler far less. */
+interface Expiry extends Timer<undefined> {
+  newer: Expiry | undefined
+}
 
 export type RollingForm = [
   window: WindowForm,
   ...tick: [] | [every: number, next: number, order: number],
 ]
 
-/** The machine of `rolling`. Each instance has one timer, however many events it holds. */
-export function rollingMachine(
-  port: Port,
-  { deferred = false, collect = false }: PatternSettings,
-  options: MachineOptions,
-): Machine<State, RollingForm> {
-  const { present, out, trace } = port
-  const { of, over, every } = options
-  const followsEvents = every === undefined && !deferred
-  const window = new SlidingWindow(port, options, collect, followsEvents)
-  const [first, second, third, ...others] = window.layout.columns
-  const ages = over.ms < Infinity
+/** The machine of `rolling`. */
+export class Rolling implements Machine<State, RollingForm> {
+  readonly reportsWhenEmpty: boolean
+  readonly isReusable: boolean
+  readonly types: Machine['types']
+  private readonly of: Test | undefined
+  private readonly every: number | undefined
+  private readonly over: Extent
+  private readonly isDeferred: boolean
+  /** Whether it emits whenever an event arrives or ages out. */
+  private readonly followsEvents: boolean
+  private readonly window: SlidingWindow
+  private readonly plain: PlainSteps | undefined
+  private readonly steps: PlainSteps | SlidingWindow
+  private readonly jumps: JumpGuard
+  private readonly ticks: Deadlines<State>
+  private readonly expiries: Deadlines<State>
 
-  const plain = plainStepsOf(window, port)
-  const steps = plain ?? window
-
-  const jumps = new JumpGuard(port, 'repeats')
-  const deadlines: Deadlines<State, IsDue> = new Deadlines<State, IsDue>(
-    port,
-    'deadline',
-    (state, _, isDue) => {
-      const { time, hasPassed } = present
-      const until = every === undefined ? every : jumps.skipTo(deadlines, state, time, every)
-      if (until !== undefined) return tick(state, multipleAfter(Math.max(until - every!, time)))
-      // A multiple of `every` covers the start of the time before it.
-      const hasAged = steps.ageOut(state, time, followsEvents && hasPassed)
-      state.timer = undefined
-      if (followsEvents) watch(state)
-      // A tick that sets another would never let the run end.
-      else if (!present.isExpiring) tick(state, multipleAfter(time))
-      if (isDue || hasAged) report(state, time)
-    },
-  )
-
-  // An arrival may push the oldest event out before its timer comes.
-  deadlines.postpone = (state, timer) => {
-    if (timer.data || state.size === 0 || timer.at >= window.nextExpiry(state)) return false
-    deadlines.cancel(timer)
-    watch(state)
-    return true
+  constructor(
+    private readonly port: Port,
+    { deferred = false, collect = false }: PatternSettings,
+    options: MachineOptions,
+  ) {
+    const { of, over, every } = options
+    const { present } = port
+    this.reportsWhenEmpty = every !== undefined
+    this.isReusable = every === undefined
+    this.types = port.trace || every !== undefined ? undefined : typesOf([of])
+    this.of = of
+    this.every = every
+    this.over = over
+    this.isDeferred = deferred
+    this.followsEvents = every === undefined && !deferred
+    this.window = new SlidingWindow(port, options, collect, this.followsEvents)
+    this.plain = plainStepsOf(this.window, port)
+    this.steps = this.plain ?? this.window
+    this.jumps = new JumpGuard(port, 'repeats')
+    this.ticks = new Deadlines(port, 'deadline', (state) => this.onTick(state, present.time))
+    this.expiries = new Deadlines(port, 'deadline', (state) => {
+      this.ageOut(state, present.time, true)
+      this.report(state, present.time)
+    })
   }
 
-  function watch(state: State): void {
-    if (!ages || state.size === 0) return
-    state.timer = deadlines.set(
-      state,
-      window.nextExpiry(state),
-      true,
-      false,
-      window.oldestOrder(state),
-    )
+  create(parent: Scope, time: number): State {
+    const state = blank(parent)
+    if (this.every !== undefined) this.setTick(state, this.firstMultiple(time))
+    return state
   }
 
-  function tick(state: State, at: number, order?: number): void {
-    state.timer = deadlines.set(state, at, over.inclusive, true, order)
+  onEvent(state: State, event: unknown, time: number): void {
+    if (this.of !== undefined && !fits(this.of, event)) {
+      return this.port.trace?.(state, { kind: 'unfitted', event })
+    }
+    const before = state.size
+    const order = this.expiries.nextOrder()
+    const isAdded = this.steps.take(state, event, time, this.over.inclusive === false, order)
+    if (this.followsEvents === false) return
+    const aged = isAdded === true ? before + 1 - state.size : before - state.size
+    if (aged > 0) this.cancelExpiries(state, aged)
+    if (isAdded === true) this.setExpiry(state, time, order)
+    if (isAdded === true || aged > 0) this.report(state, time)
   }
 
-  function multipleAfter(time: number): number {
-    const count = Math.floor(time / every!) + 1
+  close(state: State, reason: CloseReason, time: number): void {
+    const { window } = this
+    // The time before a multiple lies within a window that ends on it.
+    const isTick = this.every !== undefined && reason === 'window' && state.tick?.at === time
+    this.ticks.cancel(state.tick)
+    state.tick = undefined
+    this.cancelExpiries(state, Infinity)
+    if (isTick && !this.over.inclusive) {
+      window.ageOut(state, time, false)
+      this.report(state, time)
+    } else if (this.isDeferred && reason !== 'discard' && !window.isBlank(state)) {
+      window.ageOutAtClose(state, time)
+      this.report(state, time)
+    }
+    window.discard(state)
+  }
+
+  isIdle(state: State): boolean {
+    return state.tick === undefined && this.window.isBlank(state) && this.every === undefined
+  }
+
+  inspect({ count }: State): Standing {
+    return { held: count }
+  }
+
+  save(state: State, writer: Writer): RollingForm {
+    const { every } = this
+    const { tick } = state
+    const contents = saveWindow(this.window, state, writer)
+    return every !== undefined && tick ? [contents, every, tick.at, tick.order] : [contents]
+  }
+
+  load(parent: Scope, [contents, savedEvery, next, order]: RollingForm, reader: Reader): State {
+    const { window, every, port } = this
+    const { layout } = window
+    const state = blank(parent)
+    const hasShrunk = loadWindow(window, state, contents, reader, port)
+    if (every !== undefined) {
+      this.setTick(
+        state,
+        every === savedEvery ? next! : this.firstMultiple(port.present.now),
+        order,
+      )
+    }
+    if (!this.followsEvents) return state
+    if (hasShrunk) state.tick = this.ticks.set(state, port.present.now, false, undefined)
+    for (let index = 0; index < state.size; index++) {
+      this.setExpiry(state, timeAt(layout, state, index), orderAt(layout, state, index))
+    }
+    return state
+  }
+
+  private onTick(state: State, time: number): void {
+    const { every } = this
+    const until = every === undefined ? every : this.jumps.skipTo(this.ticks, state, time, every)
+    if (until !== undefined) {
+      return this.setTick(state, this.multipleAfter(Math.max(until - every!, time)))
+    }
+    // A multiple of `every` covers the start of the time before it.
+    this.ageOut(state, time, false)
+    state.tick = undefined
+    // A tick that sets another would never let the run end.
+    if (every !== undefined && !this.port.present.isExpiring) {
+      this.setTick(state, this.multipleAfter(time))
+    }
+    this.report(state, time)
+  }
+
+  private setTick(state: State, at: number, order?: number): void {
+    state.tick = this.ticks.set(state, at, this.over.inclusive, undefined, order)
+  }
+
+  private multipleAfter(time: number): number {
+    const every = this.every!
+    const count = Math.floor(time / every) + 1
     // With a fraction for `every`, rounding can give the same multiple again.
-    return count * every! > time ? count * every! : (count + 1) * every!
+    return count * every > time ? count * every : (count + 1) * every
   }
 
   /** A multiple that includes its own moment is still to come at that moment. */
-  const firstMultiple = (time: number): number =>
-    over.inclusive && time % every! === 0 ? time : multipleAfter(time)
-
-  function resultOf(state: State, column: Column, time: number): unknown {
-    return plain !== undefined && state.size > 0
-      ? plain.resultOf(state, column)
-      : window.resultOf(state, column, time)
+  private firstMultiple(time: number): number {
+    return this.over.inclusive && time % this.every! === 0 ? time : this.multipleAfter(time)
   }
 
-  /** V8 is quick at a store that always has one name, so the first few statistics have one each. */
-  function valueOf(state: State, time: number): object {
+  private ageOut(state: State, time: number, tiesToo: boolean): void {
+    const before = state.size
+    this.steps.ageOut(state, time, tiesToo)
+    this.cancelExpiries(state, before - state.size)
+  }
+
+  private setExpiry(state: State, time: number, order: number): void {
+    const { expiries } = this
+    const at = time + this.over.ms
+    if (at === Infinity) return
+    const spare = expiries.reuse()
+    const expiry = spare === undefined ? blankExpiry(expiries) : (spare as Expiry)
+    expiry.at = at
+    expiry.order = order
+    expiry.state = state
+    if (state.newest === undefined) state.oldest = expiry
+    else state.newest.newer = expiry
+    state.newest = expiry
+    expiries.schedule(expiry)
+  }
+
+  private cancelExpiries(state: State, count: number): void {
+    for (let expiry; count > 0 && (expiry = state.oldest) !== undefined; count--) {
+      if ((state.oldest = expiry.newer) === undefined) state.newest = undefined
+      expiry.newer = undefined
+      this.expiries.cancel(expiry)
+    }
+  }
+
+  private report(state: State, time: number): void {
+    const { window, plain } = this
+    const { present, out } = this.port
     const value: Record<string, unknown> = {}
-    value[first!.name] = resultOf(state, first!, time)
-    if (second !== undefined) value[second.name] = resultOf(state, second, time)
-    if (third !== undefined) value[third.name] = resultOf(state, third, time)
-    for (const column of others) value[column.name] = resultOf(state, column, time)
-    return value
-  }
-
-  function report(state: State, time: number): void {
-    const value = valueOf(state, time)
+    if (plain !== undefined && state.size > 0) plain.writeResults(state, value)
+    else {
+      for (const column of window.layout.columns) {
+        value[column.name] = window.resultOf(state, column, time)
+      }
+    }
     const events = window.endsOf(state)
     const start = window.startOf(state, time)
     const match: Stamp = { events, start, end: time, time, detectedAt: present.now, value }
     out.emit(state.parent, match, match)
   }
+}
 
-  function blank(parent: Scope): State {
-    return {
-      parent,
-      unit: parent.unit,
-      numbers: NO_NUMBERS,
-      values: NO_VALUES,
-      room: 0,
-      head: 0,
-      size: 0,
-      count: 0,
-      older: 0,
-      timer: undefined,
-    }
-  }
-
+function blank(parent: Scope): State {
   return {
-    reportsWhenEmpty: every !== undefined,
-    isReusable: every === undefined,
-    types: trace || every !== undefined ? undefined : typesOf([of]),
-    create(parent, time): State {
-      const state = blank(parent)
-      if (every !== undefined) tick(state, firstMultiple(time))
-      return state
-    },
-    onEvent(state, event, time): void {
-      if (of !== undefined && !fits(of, event)) return trace?.(state, { kind: 'unfitted', event })
-      if (!steps.read(state, event)) return
-      trace?.(state, { kind: 'fitted', event, operand: 'of' })
-      const hasAged = ages && steps.ageOut(state, time, !over.inclusive)
-      const isAdded = steps.add(state, event, time, deadlines.nextOrder())
-      if (!followsEvents) return
-      if (state.timer === undefined) watch(state)
-      if (isAdded || hasAged) report(state, time)
-    },
-    close(state, reason, time): void {
-      // The time before a multiple lies within a window that ends on it.
-      const isTick = every !== undefined && reason === 'window' && state.timer?.at === time
-      deadlines.cancel(state.timer)
-      state.timer = undefined
-      if (isTick && !over.inclusive) {
-        window.ageOut(state, time, false)
-        report(state, time)
-      } else if (deferred && reason !== 'discard' && !window.isBlank(state)) {
-        window.ageOutAtClose(state, time)
-        report(state, time)
-      }
-      window.discard(state)
-    },
-    isIdle: (state) => state.timer === undefined && window.isBlank(state) && every === undefined,
-    inspect: ({ count }) => ({ held: count }),
-    save(state, writer): RollingForm {
-      const { timer } = state
-      const contents = saveWindow(window, state, writer)
-      return every !== undefined && timer ? [contents, every, timer.at, timer.order] : [contents]
-    },
-    load(parent, [contents, savedEvery, next, order], reader): State {
-      const state = blank(parent)
-      const hasShrunk = loadWindow(window, state, contents, reader, port)
-      if (every !== undefined)
-        tick(state, every === savedEvery ? next! : firstMultiple(present.now), order)
-      else if (followsEvents && hasShrunk)
-        state.timer = deadlines.set(state, present.now, false, true)
-      else if (followsEvents) watch(state)
-      return state
-    },
+    parent,
+    unit: parent.unit,
+    numbers: NO_NUMBERS,
+    values: NO_VALUES,
+    room: 0,
+    head: 0,
+    size: 0,
+    count: 0,
+    older: 0,
+    tick: undefined,
+    oldest: undefined,
+    newest: undefined,
+  }
+}
+
+function blankExpiry(owner: Deadlines<State>): Expiry {
+  const rank = owner.rank(true)
+  return {
+    at: 0,
+    rank,
+    order: 0,
+    later: undefined,
+    owner,
+    state: undefined,
+    data: undefined,
+    newer: undefined,
   }
 }

@@ -6,6 +6,7 @@
 import type { Budget } from '../../engine/budget.js'
 import type { Port } from '../../engine/port.js'
 import type { Column } from './rows.js'
+import { shrink, SMALLEST_RING } from './totals.js'
 import type { SlidingWindow, Windowed } from './window.js'
 
 const KINDS: readonly Column['kind'][] = ['sum', 'avg', 'min', 'max']
@@ -21,99 +22,157 @@ export function plainStepsOf(
   return isPlain ? new PlainSteps(window, budget) : undefined
 }
 
-/** In such a window the ring begins at row 1, a row has one slot, and a row's time is its cell 0. */
-export class PlainSteps {
-  private readonly ms: number
-  private readonly cells: number
-  private readonly hasOrder: boolean
-  /** The columns that have a cell, and their values for the event that was last read. */
-  private readonly numeric: readonly Column[]
-  private readonly parts: number[]
+export const extreme = (side: number, earlier: number, later: number): number =>
+  side > 0 ? Math.max(earlier, later) : Math.min(earlier, later)
+
+/** A column of such a window. It has flags and numbers where a `Column` has names, as those are quicker to test. */
+export class PlainColumn {
+  /** Its value for the event that was last read. */
+  part = NaN
+  /** The next column that has a cell. */
+  next: PlainColumn | undefined = undefined
+  readonly name: string
+  readonly value: Column['value']
+  /** A count has none, which is written 0. */
+  readonly cell: number
+  /** 1 for a maximum, -1 for a minimum, and 0 for a sum. */
+  readonly side: number
+  private readonly isMean: boolean
 
   constructor(
-    private readonly window: SlidingWindow,
-    private readonly budget: Budget,
+    readonly column: Column,
+    private readonly cells: number,
+  ) {
+    const { kind } = column
+    this.name = column.name
+    this.value = column.value
+    this.cell = kind === 'count' ? 0 : column.cell
+    this.side = kind === 'max' ? 1 : kind === 'min' ? -1 : 0
+    this.isMean = kind === 'avg'
+  }
+
+  /** The result of a window that is not empty. */
+  resultOf({ numbers, size, older, head }: Windowed): number {
+    const { cell, side } = this
+    if (cell === 0) return size
+    let total = numbers[older === 0 ? cell : (head + 1) * this.cells + cell]!
+    if (older !== 0 && older !== size) {
+      const later = numbers[cell]!
+      total = side === 0 ? total + later : extreme(side, total, later)
+    }
+    return this.isMean === true ? total / size : total
+  }
+}
+
+/** In such a window the ring begins at row 1, a row has one slot, and a row's time is its cell 0. */
+export class PlainSteps {
+  readonly columns: readonly PlainColumn[]
+  readonly ms: number
+  readonly cells: number
+  readonly hasOrder: boolean
+  /** The first column that has a cell. */
+  private readonly numeric: PlainColumn | undefined
+
+  constructor(
+    readonly window: SlidingWindow,
+    readonly budget: Budget,
   ) {
     const { columns, cells, hasOrder } = window.layout
+    this.columns = columns.map((column) => new PlainColumn(column, cells))
     this.ms = window.over.ms
     this.cells = cells
     this.hasOrder = hasOrder
-    this.numeric = columns.filter((column) => column.cells > 0)
-    this.parts = this.numeric.map(() => NaN)
+    const numeric = this.columns.filter(({ cell }) => cell > 0)
+    for (const [index, column] of numeric.entries()) column.next = numeric[index + 1]
+    this.numeric = numeric[0]
   }
 
-  read(state: Windowed, event: unknown): boolean {
-    const { numeric, parts } = this
-    for (let which = 0; which < numeric.length; which++) {
-      const column = numeric[which]!
-      const { value } = column
+  /** As `SlidingWindow.take`. */
+  take(state: Windowed, event: unknown, time: number, tiesToo: boolean, order: number): boolean {
+    for (let plain = this.numeric; plain !== undefined; plain = plain.next) {
+      const { value } = plain
       const part = value!(event)
-      if (!Number.isFinite(part)) return this.window.refuse(state, event, column, part)
-      parts[which] = part as number
+      if (!Number.isFinite(part)) return this.window.refuse(state, event, plain.column, part)
+      plain.part = part as number
     }
-    return true
+    return this.put(state, event, time, tiesToo, order)
   }
 
-  ageOut(state: Windowed, time: number, tiesToo: boolean): boolean {
-    const { numbers, size: before } = state
-    let size = before
-    for (; size > 0; state.size = state.count = --size) {
-      const at = numbers[0]! + this.ms
-      if (at > time || (at === time && !tiesToo)) break
-      const { older, room, head } = state
-      if (older === 0 || (size - 1) << 3 === room) return this.window.ageOut(state, time, tiesToo)
-      const next = (head + 1) & (room - 1)
-      numbers[0] = numbers[(next + 1) * this.cells]!
-      state.values[head + 1] = undefined
-      state.head = next
-      state.older = older - 1
-      this.budget.release(state.unit, 1)
-    }
-    return size < before
-  }
-
-  add(state: Windowed, event: unknown, time: number, order: number): boolean {
-    const { size, room } = state
-    if (size === room || size === 0) return this.addSlowly(state, event, time, order)
-    if (!this.budget.hold(state.unit, event)) return false
-    const { numeric, parts } = this
-    const { numbers } = state
+  /** As `take`, for an event whose values have been read. */
+  put(state: Windowed, event: unknown, time: number, tiesToo: boolean, order: number): boolean {
+    this.ageOut(state, time, tiesToo)
+    const { size, room, numbers } = state
+    if (size === room) return this.grow(state, event, time, order)
+    if (this.budget.hold(state.unit, event) === false) return false
     const row = ((state.head + size) & (room - 1)) + 1
     const start = row * this.cells
-    const isFirstNewer = size === state.older
     numbers[start] = time
-    if (this.hasOrder) numbers[start + 1] = order
-    for (let which = 0; which < numeric.length; which++) {
-      const { kind, cell } = numeric[which]!
-      const part = parts[which]!
+    if (size === 0) numbers[0] = time
+    if (this.hasOrder === true) numbers[start + 1] = order
+    for (let plain = this.numeric; plain !== undefined; plain = plain.next) {
+      const { cell, part, side } = plain
       numbers[start + cell] = part
-      const total = numbers[cell]!
-      if (isFirstNewer) numbers[cell] = part
-      else if (kind === 'max') numbers[cell] = Math.max(total, part)
-      else numbers[cell] = kind === 'min' ? Math.min(total, part) : total + part
+      if (size === state.older) numbers[cell] = part
+      else numbers[cell] = side === 0 ? numbers[cell]! + part : extreme(side, numbers[cell]!, part)
     }
     state.values[row] = event
     state.size = state.count = size + 1
     return true
   }
 
-  /** The result of a window that is not empty. */
-  resultOf({ numbers, size, older, head }: Windowed, { kind, cell }: Column): number {
-    if (kind === 'count') return size
-    const earlier = numbers[older === 0 ? cell : (head + 1) * this.cells + cell]!
-    if (older === 0 || older === size) return kind === 'avg' ? earlier / size : earlier
-    const later = numbers[cell]!
-    if (kind === 'avg') return (earlier + later) / size
-    if (kind === 'sum') return earlier + later
-    return kind === 'max' ? Math.max(earlier, later) : Math.min(earlier, later)
+  ageOut(state: Windowed, time: number, tiesToo: boolean): void {
+    const { numbers, values, room, size: before } = state
+    const { ms, cells } = this
+    let { head, size, older } = state
+    let oldest = numbers[0]!
+    while (size > 0 && (oldest + ms < time || (oldest + ms === time && tiesToo === true))) {
+      if (older === 0) older = this.turnOver(numbers, head, size, room)
+      values[head + 1] = undefined
+      head = (head + 1) & (room - 1)
+      oldest = numbers[(head + 1) * cells]!
+      older--
+      size--
+    }
+    if (size < before) {
+      this.budget.release(state.unit, before - size)
+      numbers[0] = oldest
+      state.head = head
+      state.older = older
+      state.size = state.count = size
+    }
+    if (size * 8 <= room && room > SMALLEST_RING) shrink(this.window.layout, state)
   }
 
-  private addSlowly(state: Windowed, event: unknown, time: number, order: number): boolean {
-    const { window, numeric, parts } = this
-    const { columns } = window.layout
-    for (let which = 0, next = 0; which < columns.length; which++) {
-      if (columns[which] === numeric[next]) window.parts[which] = parts[next++]
+  /** V8 is quick at a store that always meets one name, so the first few results have one each. */
+  writeResults(state: Windowed, results: Record<string, unknown>): void {
+    const { columns } = this
+    for (let which = 0; which < columns.length; which++) {
+      const plain = columns[which]!
+      const result = plain.resultOf(state)
+      if (which === 0) results[plain.name] = result
+      else if (which === 1) results[plain.name] = result
+      else if (which === 2) results[plain.name] = result
+      else results[plain.name] = result
     }
+  }
+
+  /** Makes all events the older part, and gives their number. */
+  private turnOver(numbers: number[], head: number, size: number, room: number): number {
+    const { cells } = this
+    for (let plain = this.numeric; plain !== undefined; plain = plain.next) {
+      const { cell, side } = plain
+      let total = numbers[(((head + size - 1) & (room - 1)) + 1) * cells + cell]!
+      for (let index = size - 2; index >= 0; index--) {
+        const at = (((head + index) & (room - 1)) + 1) * cells + cell
+        numbers[at] = total = side === 0 ? numbers[at]! + total : extreme(side, numbers[at]!, total)
+      }
+    }
+    return size
+  }
+
+  private grow(state: Windowed, event: unknown, time: number, order: number): boolean {
+    const { window, columns } = this
+    for (let which = 0; which < columns.length; which++) window.parts[which] = columns[which]!.part
     return window.add(state, event, time, order)
   }
 }

@@ -13,6 +13,9 @@ import { CARRIED, type Column, type Contents, type Layout } from './rows.js'
 import { ORDER, resize, rowOf, TIME, timeAt } from './rows.js'
 import { addReading, foldReadings } from './time-weighted.js'
 
+/** A ring with no more room than this is left as it is. */
+export const SMALLEST_RING = 4
+
 type Counts = Map<unknown, number>
 
 /**
@@ -109,7 +112,15 @@ export function removeOldest(layout: Layout, contents: Contents, holdsOn: boolea
   numbers[TIME] = numbers[(ring + contents.head) * cells + TIME]!
   contents.older--
   contents.count--
-  if (--contents.size * 8 === contents.room) relocate(layout, contents, contents.room / 4)
+  if (--contents.size * 8 <= contents.room && contents.room > SMALLEST_RING)
+    shrink(layout, contents)
+}
+
+/** Gives up the room of a ring that is mostly empty. */
+export function shrink(layout: Layout, contents: Contents): void {
+  let { room } = contents
+  while (contents.size * 8 <= room && room > SMALLEST_RING) room /= 4
+  relocate(layout, contents, room)
 }
 
 /** Makes the first `older` events, which must be all there are, the older part. */

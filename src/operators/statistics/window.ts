@@ -48,6 +48,14 @@ export class SlidingWindow {
     this.#collects = collects
   }
 
+  /** Reads an event, ages out what is due by its time, and adds it. Tells whether it was added. */
+  take(state: Windowed, event: unknown, time: number, tiesToo: boolean, order: number): boolean {
+    if (!this.read(state, event)) return false
+    this.#port.trace?.(state, { kind: 'fitted', event, operand: 'of' })
+    if (this.over.ms < Infinity) this.ageOut(state, time, tiesToo)
+    return this.add(state, event, time, order)
+  }
+
   /** Takes an event's values. If one can't be used, it sets the event aside and returns false. */
   read(state: Windowed, event: unknown): boolean {
     const { columns } = this.layout

@@ -3,26 +3,22 @@ import type { Machine } from '../../engine/machine.js'
 import type { Stamp } from '../../engine/match.js'
 import { fits, type Test, typesOf } from '../../engine/operand.js'
 import type { Port } from '../../engine/port.js'
-import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
 import type { Standing } from '../../engine/trace.js'
 import { setInvalidAside } from '../common/invalid.js'
-import { type Level, type Levels, qualifies } from '../common/level.js'
-import {
-  type Alarmed,
-  Lifecycle,
-  type LifecycleOptions,
-  type LifeForm,
-} from '../common/lifecycle.js'
+import { type Levels, qualifies } from '../common/level.js'
+import { Lifecycle, type LifecycleOptions } from '../common/lifecycle.js'
 import { growthOf, isTimeWeighted } from '../statistics/aggregates.js'
 import { slides } from '../statistics/extent.js'
 import { plainStepsOf } from '../statistics/plain.js'
 import { NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
-import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
+import { loadWindow, saveWindow } from '../statistics/saved-window.js'
 import { totalOf } from '../statistics/totals.js'
-import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
+import { SlidingWindow, type WindowOptions } from '../statistics/window.js'
 import { type Course, courseOf } from './crossing.js'
+import { PlainThreshold } from './plain.js'
+import type { Crossing, State, ThresholdForm } from './state.js'
 
 export interface MachineOptions extends WindowOptions {
   readonly of: Test | undefined
@@ -33,31 +29,6 @@ export interface MachineOptions extends WindowOptions {
   readonly hasHysteresis: boolean
   readonly life: LifecycleOptions
 }
-
-interface State extends Windowed, Alarmed {
-  /** The end of the wait, or else the next time at which the result must be looked at. */
-  timer: Timer<Crossing> | undefined
-  /** Set while a lower bound waits for its window to be full: since when. */
-  fillingSince: number | undefined
-  level: Level | undefined
-  /** The event that gave the level, if a function did. */
-  latest: unknown
-  /** The last result of an alarm, which outlasts a window that has none. */
-  value: unknown
-}
-
-/** The level that a time-weighted result passes at a deadline, if it does. */
-type Crossing = number | undefined
-
-/** `order` is that of the wait's end or of a crossing. `latest` and `value` are kept values. */
-export type ThresholdForm = [
-  window: WindowForm,
-  life: LifeForm,
-  fillingSince: number | null,
-  order: number,
-  latest: number | null,
-  value: number | null,
-]
 
 /** The machine of `threshold`. Each instance has one timer for its window, however many events it holds. */
 export function thresholdMachine(
@@ -75,7 +46,6 @@ export function thresholdMachine(
   const { layout } = window
   const column = layout.columns[0]!
   const fixedLevel = levels?.fixed
-  const plain = fixedLevel && !deferred ? plainStepsOf(window, port) : undefined
   const levelOf = fixedLevel ? undefined : levels?.of
   const sign = levels?.sign ?? 0
   const ages = over.ms < Infinity
@@ -101,26 +71,35 @@ export function thresholdMachine(
     },
   })
 
-  const deadlines = new Deadlines<State, Crossing>(port, 'deadline', (state, _, crosses) => {
-    const { time, hasPassed } = present
-    state.timer = undefined
-    // A wait ends on a full window: what ages out at that moment is evaluated once it has passed.
-    window.ageOut(state, time, isWeighted || (hasPassed && state.fillingSince === undefined))
-    state.fillingSince = undefined
-    if (crosses === undefined) return evaluate(state, time, false)
-    decide(state, !lifecycle.holds(state), crosses, time, false)
-    follow(state, courseOf(window, state, state.level!, time, lifecycle.holds(state), true))
-  })
+  const deadlines = new Deadlines<State, Crossing>(
+    port,
+    'deadline',
+    (state, _, crosses) => {
+      const { time, hasPassed } = present
+      state.timer = undefined
+      // A wait ends on a full window: what ages out at that moment is evaluated once it has passed.
+      window.ageOut(state, time, isWeighted || (hasPassed && state.fillingSince === undefined))
+      state.fillingSince = undefined
+      if (crosses === undefined) return evaluate(state, time, false)
+      decide(state, !lifecycle.holds(state), crosses, time, false)
+      follow(state, courseOf(window, state, state.level!, time, lifecycle.holds(state), true))
+    },
+    (state, { at }) =>
+      !isWeighted &&
+      state.fillingSince === undefined &&
+      postpone(state, at, window.nextExpiry(state)),
+  )
   // Where ageing can't change the outcome, events leave at the next arrival or in one sweep.
-  const sweeps = new Deadlines<State, Crossing>(port, 'upkeep', (state) => {
-    window.ageOut(state, present.time, false)
-    state.timer = undefined
-    watch(state)
-  })
-
-  deadlines.postpone = (state, { at }) =>
-    !isWeighted && state.fillingSince === undefined && postpone(state, at, window.nextExpiry(state))
-  sweeps.postpone = (state, { at }) => postpone(state, at, window.lastExpiry(state) + 1)
+  const sweeps = new Deadlines<State, Crossing>(
+    port,
+    'upkeep',
+    (state) => {
+      window.ageOut(state, present.time, false)
+      state.timer = undefined
+      watch(state)
+    },
+    (state, { at }) => postpone(state, at, window.lastExpiry(state) + 1),
+  )
 
   function blank(parent: Scope): State {
     return {
@@ -293,21 +272,13 @@ export function thresholdMachine(
     else if (state.fillingSince === undefined) evaluate(state, time, true)
   }
 
-  /** As `onEvent`, for a plain window with a fixed bound. */
-  function onPlainEvent(state: State, event: unknown, time: number): void {
-    const steps = plain!
-    if ((of !== undefined && !fits(of, event)) || !steps.read(state, event)) return
-    steps.ageOut(state, time, tiesLeaveFirst)
-    if (!steps.add(state, event, time, remembers ? deadlines.nextOrder() : 0)) return
-    if (state.fillingSince !== undefined) return
-    const value = steps.resultOf(state, column)
-    const hasAlarm = state.life !== undefined
-    const holds = qualifies(fixedLevel!, value, hasAlarm && lifecycle.holds(state))
-    if (holds || hasAlarm) decide(state, holds, value, time, true)
-    if (holds || hasAlarm || state.timer === undefined) watch(state)
+  function judge(state: State, value: number, time: number): void {
+    const holds = qualifies(state.level!, value, lifecycle.holds(state))
+    if (holds || state.life !== undefined) decide(state, holds, value, time, true)
+    watch(state)
   }
 
-  return {
+  const machine: Machine<State, ThresholdForm> = {
     reportsWhenEmpty,
     isReusable: !reportsWhenEmpty,
     types: trace || reportsWhenEmpty ? undefined : typesOf([of]),
@@ -316,7 +287,7 @@ export function thresholdMachine(
       if (waits) fill(state, time)
       return state
     },
-    onEvent: plain ? onPlainEvent : onEvent,
+    onEvent,
     close(state, reason, time, loss): void {
       unwatch(state)
       if (deferred && reason !== 'discard') {
@@ -377,4 +348,8 @@ export function thresholdMachine(
       return state
     },
   }
+  const steps = fixedLevel && !deferred ? plainStepsOf(window, port) : undefined
+  if (!steps) return machine
+  const parts = { of, level: fixedLevel!, steps, tiesLeaveFirst, deadlines, judge, watch }
+  return new PlainThreshold(machine, parts)
 }
