@@ -86,7 +86,7 @@ describe('steps', () => {
 
   test('by default, end a search that finds nothing among all combinations', () => {
     const rule: Rule = sequence((s) =>
-      s.many('a', 'a', { inner: 'any' }).step('b', 'b', { where: () => false }),
+      s.many('a', 'a', { inner: 'any' }).step('b', 'b', { where: (_, { a }) => a.length > 200 }),
     )
     fails('overflow', () => outputs(rule, spell(`${'a'.repeat(200)}b`)), 'steps')
   })
