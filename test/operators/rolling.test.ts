@@ -114,9 +114,9 @@ test('lists every event for a rule that records lineage', () => {
 })
 
 describe('state', () => {
-  test('is one deadline for a key, which is freed with its last event', () => {
+  test('is one expiry for each event, and a key is freed with its last event', () => {
     const rule = rolling({ over: 10, stats: { slow: { aggregate: 'p95', value } } })
-    expect(heldAt(rule, at(0, 1, 2), 5)).toEqual({ events: 3, keys: 1, deadlines: 1 })
+    expect(heldAt(rule, at(0, 1, 2), 5)).toEqual({ events: 3, keys: 1, deadlines: 3 })
     expect(heldAt(rule, at(0, 1, 2), 13)).toEqual(NOTHING)
   })
 
