@@ -8,8 +8,10 @@ import { checkOptions, toOptionalFunction } from '../engine/options.js'
 import type { PatternSettings } from '../engine/settings.js'
 import type { Ends } from './common/stretch.js'
 import { type MachineOptions, Rolling } from './rolling/machine.js'
+import { PlainRolling } from './rolling/plain.js'
 import { type Aggregate, type NumericAggregate, toAggregate } from './statistics/aggregates.js'
 import { type Over, slides, toExtent } from './statistics/extent.js'
+import { isPlain } from './statistics/plain.js'
 
 /** An fp-ts `Monoid` of any type. */
 type AnyMonoid = { readonly empty: unknown; readonly concat: (a: never, b: never) => unknown }
@@ -105,7 +107,12 @@ export function rolling(
       shape: { of: shapeOf(of), stats: byName(({ kind }) => kind), slides: slides(over) },
       numbers: { over, every, percents: byName(({ percent }) => percent || 0) },
     },
-    (port, settings) => new Rolling(port, settings, parsed),
+    (port, settings: PatternSettings) => {
+      const followsEvents = parsed.every === undefined && !settings.deferred
+      return followsEvents && !settings.collect && isPlain(parsed, port)
+        ? new PlainRolling(port, settings, parsed)
+        : new Rolling(port, settings, parsed)
+    },
     {
       policies: ['deferred'],
       check({ deferred }: PatternSettings): void {

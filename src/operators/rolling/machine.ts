@@ -10,7 +10,6 @@ import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
 import type { Standing } from '../../engine/trace.js'
 import type { Extent } from '../statistics/extent.js'
-import { type PlainSteps, plainStepsOf } from '../statistics/plain.js'
 import { NO_NUMBERS, NO_VALUES, orderAt, timeAt } from '../statistics/rows.js'
 import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
 import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
@@ -20,7 +19,7 @@ export interface MachineOptions extends WindowOptions {
   readonly every: number | undefined
 }
 
-interface State extends Windowed {
+export interface State extends Windowed {
   /** The next multiple of `every`, or a report that a change of rule has made due. */
   tick: Timer | undefined
   /** Without `every`, the expiries of the oldest and the newest event. */
@@ -43,21 +42,19 @@ export class Rolling implements Machine<State, RollingForm> {
   readonly reportsWhenEmpty: boolean
   readonly isReusable: boolean
   readonly types: Machine['types']
-  private readonly of: Test | undefined
+  protected readonly of: Test | undefined
   private readonly every: number | undefined
   private readonly over: Extent
   private readonly isDeferred: boolean
   /** Whether it emits whenever an event arrives or ages out. */
   private readonly followsEvents: boolean
-  private readonly window: SlidingWindow
-  private readonly plain: PlainSteps | undefined
-  private readonly steps: PlainSteps | SlidingWindow
+  protected readonly window: SlidingWindow
   private readonly jumps: JumpGuard
   private readonly ticks: Deadlines<State>
-  private readonly expiries: Deadlines<State>
+  protected readonly expiries: Deadlines<State>
 
   constructor(
-    private readonly port: Port,
+    protected readonly port: Port,
     { deferred = false, collect = false }: PatternSettings,
     options: MachineOptions,
   ) {
@@ -72,14 +69,9 @@ export class Rolling implements Machine<State, RollingForm> {
     this.isDeferred = deferred
     this.followsEvents = every === undefined && !deferred
     this.window = new SlidingWindow(port, options, collect, this.followsEvents)
-    this.plain = plainStepsOf(this.window, port)
-    this.steps = this.plain ?? this.window
     this.jumps = new JumpGuard(port, 'repeats')
     this.ticks = new Deadlines(port, 'deadline', (state) => this.onTick(state, present.time))
-    this.expiries = new Deadlines(port, 'deadline', (state) => {
-      this.ageOut(state, present.time, true)
-      this.report(state, present.time)
-    })
+    this.expiries = new Deadlines(port, 'deadline', (state) => this.onExpiry(state, present.time))
   }
 
   create(parent: Scope, time: number): State {
@@ -94,12 +86,8 @@ export class Rolling implements Machine<State, RollingForm> {
     }
     const before = state.size
     const order = this.expiries.nextOrder()
-    const isAdded = this.steps.take(state, event, time, this.over.inclusive === false, order)
-    if (this.followsEvents === false) return
-    const aged = isAdded === true ? before + 1 - state.size : before - state.size
-    if (aged > 0) this.cancelExpiries(state, aged)
-    if (isAdded === true) this.setExpiry(state, time, order)
-    if (isAdded === true || aged > 0) this.report(state, time)
+    const isAdded = this.window.take(state, event, time, this.over.inclusive === false, order)
+    if (this.followsEvents) this.follow(state, before, isAdded, time, order)
   }
 
   close(state: State, reason: CloseReason, time: number): void {
@@ -154,6 +142,25 @@ export class Rolling implements Machine<State, RollingForm> {
     return state
   }
 
+  /** Brings the expiries up to date after an arrival at a window that had `before` events, and reports. */
+  protected follow(
+    state: State,
+    before: number,
+    isAdded: boolean,
+    time: number,
+    order: number,
+  ): void {
+    const aged = before + (isAdded ? 1 : 0) - state.size
+    this.cancelExpiries(state, aged)
+    if (isAdded) this.setExpiry(state, time, order)
+    if (isAdded || aged > 0) this.report(state, time)
+  }
+
+  protected onExpiry(state: State, time: number): void {
+    this.ageOut(state, time, true)
+    this.report(state, time)
+  }
+
   private onTick(state: State, time: number): void {
     const { every } = this
     const until = every === undefined ? every : this.jumps.skipTo(this.ticks, state, time, every)
@@ -188,11 +195,11 @@ export class Rolling implements Machine<State, RollingForm> {
 
   private ageOut(state: State, time: number, tiesToo: boolean): void {
     const before = state.size
-    this.steps.ageOut(state, time, tiesToo)
+    this.window.ageOut(state, time, tiesToo)
     this.cancelExpiries(state, before - state.size)
   }
 
-  private setExpiry(state: State, time: number, order: number): void {
+  protected setExpiry(state: State, time: number, order: number): void {
     const { expiries } = this
     const at = time + this.over.ms
     if (at === Infinity) return
@@ -207,7 +214,7 @@ export class Rolling implements Machine<State, RollingForm> {
     expiries.schedule(expiry)
   }
 
-  private cancelExpiries(state: State, count: number): void {
+  protected cancelExpiries(state: State, count: number): void {
     for (let expiry; count > 0 && (expiry = state.oldest) !== undefined; count--) {
       if ((state.oldest = expiry.newer) === undefined) state.newest = undefined
       expiry.newer = undefined
@@ -215,15 +222,12 @@ export class Rolling implements Machine<State, RollingForm> {
     }
   }
 
-  private report(state: State, time: number): void {
-    const { window, plain } = this
+  protected report(state: State, time: number): void {
+    const { window } = this
     const { present, out } = this.port
     const value: Record<string, unknown> = {}
-    if (plain !== undefined && state.size > 0) plain.writeResults(state, value)
-    else {
-      for (const column of window.layout.columns) {
-        value[column.name] = window.resultOf(state, column, time)
-      }
+    for (const column of window.layout.columns) {
+      value[column.name] = window.resultOf(state, column, time)
     }
     const events = window.endsOf(state)
     const start = window.startOf(state, time)

@@ -5,25 +5,25 @@
  */
 import type { Budget } from '../../engine/budget.js'
 import type { Port } from '../../engine/port.js'
+import type { Aggregate } from './aggregates.js'
 import type { Column } from './rows.js'
 import { shrink, SMALLEST_RING } from './totals.js'
-import type { SlidingWindow, Windowed } from './window.js'
+import type { SlidingWindow, Windowed, WindowOptions } from './window.js'
 
 const KINDS: readonly Column['kind'][] = ['sum', 'avg', 'min', 'max']
 
-/** Undefined if the window has another aggregate, or must tell `explain` of each step. */
-export function plainStepsOf(
-  window: SlidingWindow,
-  { trace, budget }: Port,
-): PlainSteps | undefined {
-  const fits = ({ kind, value }: Column): boolean =>
+/** False if the window has another aggregate, or must tell `explain` of each step. */
+export function isPlain({ aggregates, over }: WindowOptions, { trace }: Port): boolean {
+  const fits = ({ kind, value }: Aggregate): boolean =>
     kind === 'count' ? !value : KINDS.includes(kind)
-  const isPlain = window.over.ms < Infinity && !trace && window.layout.columns.every(fits)
-  return isPlain ? new PlainSteps(window, budget) : undefined
+  return over.ms < Infinity && !trace && aggregates.every(fits)
 }
 
-export const extreme = (side: number, earlier: number, later: number): number =>
-  side > 0 ? Math.max(earlier, later) : Math.min(earlier, later)
+/** Joins two totals of a column. */
+export function join(side: number, earlier: number, later: number): number {
+  if (side === 0) return earlier + later
+  return side > 0 ? Math.max(earlier, later) : Math.min(earlier, later)
+}
 
 /** A column of such a window. It has flags and numbers where a `Column` has names, as those are quicker to test. */
 export class PlainColumn {
@@ -37,7 +37,7 @@ export class PlainColumn {
   readonly cell: number
   /** 1 for a maximum, -1 for a minimum, and 0 for a sum. */
   readonly side: number
-  private readonly isMean: boolean
+  readonly isMean: boolean
 
   constructor(
     readonly column: Column,
@@ -56,10 +56,7 @@ export class PlainColumn {
     const { cell, side } = this
     if (cell === 0) return size
     let total = numbers[older === 0 ? cell : (head + 1) * this.cells + cell]!
-    if (older !== 0 && older !== size) {
-      const later = numbers[cell]!
-      total = side === 0 ? total + later : extreme(side, total, later)
-    }
+    if (older !== 0 && older !== size) total = join(side, total, numbers[cell]!)
     return this.isMean === true ? total / size : total
   }
 }
@@ -71,7 +68,7 @@ export class PlainSteps {
   readonly cells: number
   readonly hasOrder: boolean
   /** The first column that has a cell. */
-  private readonly numeric: PlainColumn | undefined
+  readonly numeric: PlainColumn | undefined
 
   constructor(
     readonly window: SlidingWindow,
@@ -87,18 +84,7 @@ export class PlainSteps {
     this.numeric = numeric[0]
   }
 
-  /** As `SlidingWindow.take`. */
-  take(state: Windowed, event: unknown, time: number, tiesToo: boolean, order: number): boolean {
-    for (let plain = this.numeric; plain !== undefined; plain = plain.next) {
-      const { value } = plain
-      const part = value!(event)
-      if (!Number.isFinite(part)) return this.window.refuse(state, event, plain.column, part)
-      plain.part = part as number
-    }
-    return this.put(state, event, time, tiesToo, order)
-  }
-
-  /** As `take`, for an event whose values have been read. */
+  /** As `SlidingWindow.take`, for an event whose values are in the columns. */
   put(state: Windowed, event: unknown, time: number, tiesToo: boolean, order: number): boolean {
     this.ageOut(state, time, tiesToo)
     const { size, room, numbers } = state
@@ -112,8 +98,7 @@ export class PlainSteps {
     for (let plain = this.numeric; plain !== undefined; plain = plain.next) {
       const { cell, part, side } = plain
       numbers[start + cell] = part
-      if (size === state.older) numbers[cell] = part
-      else numbers[cell] = side === 0 ? numbers[cell]! + part : extreme(side, numbers[cell]!, part)
+      numbers[cell] = size === state.older ? part : join(side, numbers[cell]!, part)
     }
     state.values[row] = event
     state.size = state.count = size + 1
@@ -143,19 +128,6 @@ export class PlainSteps {
     if (size * 8 <= room && room > SMALLEST_RING) shrink(this.window.layout, state)
   }
 
-  /** V8 is quick at a store that always meets one name, so the first few results have one each. */
-  writeResults(state: Windowed, results: Record<string, unknown>): void {
-    const { columns } = this
-    for (let which = 0; which < columns.length; which++) {
-      const plain = columns[which]!
-      const result = plain.resultOf(state)
-      if (which === 0) results[plain.name] = result
-      else if (which === 1) results[plain.name] = result
-      else if (which === 2) results[plain.name] = result
-      else results[plain.name] = result
-    }
-  }
-
   /** Makes all events the older part, and gives their number. */
   private turnOver(numbers: number[], head: number, size: number, room: number): number {
     const { cells } = this
@@ -164,7 +136,7 @@ export class PlainSteps {
       let total = numbers[(((head + size - 1) & (room - 1)) + 1) * cells + cell]!
       for (let index = size - 2; index >= 0; index--) {
         const at = (((head + index) & (room - 1)) + 1) * cells + cell
-        numbers[at] = total = side === 0 ? numbers[at]! + total : extreme(side, numbers[at]!, total)
+        numbers[at] = total = join(side, numbers[at]!, total)
       }
     }
     return size

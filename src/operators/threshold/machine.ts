@@ -11,7 +11,7 @@ import { type Levels, qualifies } from '../common/level.js'
 import { Lifecycle, type LifecycleOptions } from '../common/lifecycle.js'
 import { growthOf, isTimeWeighted } from '../statistics/aggregates.js'
 import { slides } from '../statistics/extent.js'
-import { plainStepsOf } from '../statistics/plain.js'
+import { isPlain, PlainSteps } from '../statistics/plain.js'
 import { NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
 import { loadWindow, saveWindow } from '../statistics/saved-window.js'
 import { totalOf } from '../statistics/totals.js'
@@ -105,6 +105,9 @@ export function thresholdMachine(
     return {
       parent,
       unit: parent?.unit,
+      life: undefined,
+      timer: undefined,
+      fillingSince: undefined,
       numbers: NO_NUMBERS,
       values: NO_VALUES,
       room: 0,
@@ -112,10 +115,7 @@ export function thresholdMachine(
       size: 0,
       count: 0,
       older: 0,
-      life: undefined,
       review: undefined,
-      timer: undefined,
-      fillingSince: undefined,
       level: fixedLevel,
       latest: undefined,
       value: undefined,
@@ -348,8 +348,8 @@ export function thresholdMachine(
       return state
     },
   }
-  const steps = fixedLevel && !deferred ? plainStepsOf(window, port) : undefined
-  if (!steps) return machine
-  const parts = { of, level: fixedLevel!, steps, tiesLeaveFirst, deadlines, judge, watch }
+  if (!fixedLevel || deferred || !isPlain(options, port)) return machine
+  const steps = new PlainSteps(window, port.budget)
+  const parts = { of, level: fixedLevel, steps, tiesLeaveFirst, deadlines, judge, watch }
   return new PlainThreshold(machine, parts)
 }

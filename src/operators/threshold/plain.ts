@@ -4,7 +4,7 @@ import { Forwarder } from '../../engine/forwarder.js'
 import type { Machine } from '../../engine/machine.js'
 import { fits, type Test } from '../../engine/operand.js'
 import type { Level } from '../common/level.js'
-import { extreme, type PlainColumn, type PlainSteps } from '../statistics/plain.js'
+import { join, type PlainColumn, type PlainSteps } from '../statistics/plain.js'
 import type { State, ThresholdForm } from './state.js'
 
 /** What `PlainThreshold` needs of the general machine. */
@@ -22,7 +22,7 @@ export interface PlainParts {
 
 /**
  * The short way of an event through `threshold`, for a plain window with a fixed bound. The usual
- * case of `PlainSteps.take` is spelt out for one column, as its calls cost as much as its work.
+ * case of `PlainSteps.put` is spelt out for one column, as its calls cost as much as its work.
  */
 export class PlainThreshold extends Forwarder<State, ThresholdForm> {
   private readonly of: Test | undefined
@@ -85,9 +85,7 @@ export class PlainThreshold extends Forwarder<State, ThresholdForm> {
       if (steps.hasOrder === true) numbers[row * cells + 1] = order
       if (cell > 0) {
         numbers[row * cells + cell] = part
-        if (size === older) numbers[cell] = part
-        else
-          numbers[cell] = side === 0 ? numbers[cell]! + part : extreme(side, numbers[cell]!, part)
+        numbers[cell] = size === older ? part : join(side, numbers[cell]!, part)
       }
       values[row] = event
       state.size = state.count = size + 1
