@@ -75,6 +75,8 @@ export function race(trials: readonly Trial[]): number[] {
 
 /** Bytes that the rule keeps alive after its last event, beyond the events themselves. */
 export function liveHeap({ rule, events }: Trial): number {
+  // V8's inline caches can keep the previous trial's state alive until the same code runs again.
+  countMatches(rule, events.slice(0, 100))
   const before = usedHeap()
   const { source, finish } = open(rule)
   for (const event of events) source.next(event)
