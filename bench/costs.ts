@@ -2,9 +2,9 @@
 import type { OperatorFunction } from 'rxjs'
 import * as cep from 'rxjs-cep'
 import { type Event, generate } from './events.js'
-import { liveHeap, race } from './measure.js'
+import { race } from './measure.js'
 import { nearestChain, onEventTime, perKey, type Rule } from './rules.js'
-import { megabytes, printTable, speed } from './table.js'
+import { printTable, speed } from './table.js'
 
 const { absence, consume, deferred, detect, select, sequence, threshold } = cep
 const value = (event: Event): number => event.value
@@ -57,12 +57,8 @@ export function operators(): void {
   const speeds = race(trials)
   printTable(
     'Other rules, for each of 1,000 keys',
-    ['', 'Events a second', 'Live heap'],
-    Object.keys(OPERATORS).map((name, row) => [
-      name,
-      speed(speeds[row]!),
-      megabytes(liveHeap(trials[row]!)),
-    ]),
+    ['', 'Events a second'],
+    Object.keys(OPERATORS).map((name, row) => [name, speed(speeds[row]!)]),
   )
 }
 
