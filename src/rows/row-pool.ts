@@ -33,6 +33,7 @@ export class RowPool {
         tried: 0,
         reads: 0,
         waiting: undefined,
+        deadEnds: 0,
         outcomes: undefined,
         lists: undefined,
       }
@@ -44,6 +45,7 @@ export class RowPool {
     row.start = start
     row.order = order
     row.next = undefined
+    row.deadEnds = 0
     return row
   }
 

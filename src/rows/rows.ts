@@ -27,7 +27,9 @@ export interface Row {
   /** What was still waiting, further on, when `within` ran out. */
   waiting: Waiting | undefined
 
-  /** By step, what came of binding this row to it. */
+  /** A bit for each of the first steps that led nowhere from this row, whatever came before. */
+  deadEnds: number
+  /** By step, what else came of binding this row to it. */
   outcomes: (Outcome | undefined)[] | undefined
   /** By name, the latest list that ended in this row. */
   lists: (ListId | undefined)[] | undefined

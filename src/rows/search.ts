@@ -21,6 +21,9 @@ export type Verdict = 'matched' | 'undecided' | 'failed' | 'expired' | 'exhauste
 
 const FAILED: Outcome = { reads: 0, lists: [], waiting: undefined }
 
+/** The commonest outcome is kept as one bit of a small integer, so that it allocates nothing. */
+const DEAD_END_BITS = 30
+
 /** Room for the outcomes of a small pattern. An array grown from empty would take twice as much. */
 const OUTCOMES = 8
 
@@ -88,6 +91,7 @@ export class Search {
   /** Binds the row after `previous` to the step, if it fits and is not known to lead nowhere. */
   #try(rows: Rows, previous: Row, step: Step, cutoff: number): void {
     const row = previous.next!
+    if (step.id < DEAD_END_BITS && (row.deadEnds & (1 << step.id)) !== 0) return
     const outcome = row.outcomes?.[step.id]
     if (outcome !== undefined && this.#applies(outcome, rows, cutoff)) {
       if (outcome.waiting) bind(rows, row, step, outcome.reads, outcome.waiting)
@@ -125,6 +129,10 @@ export class Search {
     if (waiting) before.waiting = join(before.waiting, waiting)
     // No other attempt will come to the first row.
     if (before === rows.head) return
+    if (reads === 0 && !waiting && step.id < DEAD_END_BITS) {
+      row.deadEnds |= 1 << step.id
+      return
+    }
     const lists = reads === 0 ? FAILED.lists : this.#conditions.idsOf(reads, rows)
     row.outcomes ??= new Array<Outcome | undefined>(OUTCOMES)
     row.outcomes[step.id] = reads === 0 && !waiting ? FAILED : { reads, lists, waiting }
