@@ -53,6 +53,55 @@ describe.each([
       expect(told(run(steps, 30))).toEqual(['raised@2', 'cleared@4'])
     })
 
+    describe('with rolling over 0@0 and 10@1, changed at 5', () => {
+      const of = (e: Reading) => e.type !== 'tick'
+      const figure = (aggregate: string, valueOf = value) =>
+        cep.rolling({ of, over: 100, stats: { p: { aggregate, value: valueOf } } })
+      // An edited function shows in no option, so a restart goes on from the last event's time.
+      const steps = (before: Rule, after: Rule) =>
+        [[0, before], read(0, 0), read(1, 10), read(5, 0, 'k', 'tick'), [5, after]] as const
+      const later = (before: Rule, after: Rule) =>
+        run(steps(before, after), 50)
+          .outputs.slice(2)
+          .map(([time, match]) => [time, match.value.p])
+
+      it('reports the figure of another rank', () => {
+        expect(later(figure('p50'), figure('p90'))).toEqual([[5, 9]])
+      })
+
+      it.each([
+        ['avg', 10],
+        ['max', 20],
+        ['last', 20],
+        ['timeAvg', 16],
+      ])('reports the %s of an edited value function', (aggregate, expected) => {
+        const doubled = figure(aggregate, (e) => 2 * e.v)
+        expect(later(figure(aggregate), doubled)).toEqual([[5, expected]])
+      })
+
+      it('says nothing if the figures are as they were, in whatever order', () => {
+        const stats = [
+          ['p', { aggregate: 'timeAvg', value }],
+          ['n', { aggregate: 'count' }],
+        ]
+        const rule = (entries: typeof stats) =>
+          cep.rolling({ of, over: 100, stats: Object.fromEntries(entries) })
+        expect(later(rule(stats), rule([...stats].reverse()))).toEqual([])
+      })
+
+      it.each([
+        ['p50', 'p90', ['pending@5', 'raised@15']],
+        ['p90', 'p50', ['pending@1', 'cancelled:recovered@5']],
+      ])('has an alarm above 8 follow from %s to %s', (before, after, expected) => {
+        const alarm = (aggregate: string) =>
+          detect(
+            figure(aggregate),
+            andThen(sustained({ when: (m) => m.value.p > 8, for: 10, emit: life })),
+          )
+        expect(told(run(steps(alarm(before), alarm(after)), 50))).toEqual(expected)
+      })
+    })
+
     it('does not bring back what had aged out', () => {
       const count = (over: number) => threshold({ over, atLeast: 3, emit: 'each' })
       const steps = [[0, count(5)], read(0, 1), read(7, 1), [8, count(50)]] as const

@@ -13,6 +13,7 @@ import type { Extent } from '../statistics/extent.js'
 import { NO_NUMBERS, NO_VALUES, orderAt, timeAt } from '../statistics/rows.js'
 import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
 import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
+import { figuresOf } from './figures.js'
 
 export interface MachineOptions extends WindowOptions {
   readonly of: Test | undefined
@@ -34,7 +35,7 @@ interface Expiry extends Timer<undefined> {
 
 export type RollingForm = [
   window: WindowForm,
-  ...tick: [] | [every: number, next: number, order: number],
+  ...rest: [] | [figures: string] | [every: number, next: number, order: number],
 ]
 
 /** The machine of `rolling`. */
@@ -119,23 +120,23 @@ export class Rolling implements Machine<State, RollingForm> {
     const { every } = this
     const { tick } = state
     const contents = saveWindow(this.window, state, writer)
+    if (this.followsEvents) return [contents, figuresOf(this.window, state)]
     return every !== undefined && tick ? [contents, every, tick.at, tick.order] : [contents]
   }
 
-  load(parent: Scope, [contents, savedEvery, next, order]: RollingForm, reader: Reader): State {
+  load(parent: Scope, [contents, saved, next, order]: RollingForm, reader: Reader): State {
     const { window, every, port } = this
     const { layout } = window
     const state = blank(parent)
     const hasShrunk = loadWindow(window, state, contents, reader, port)
     if (every !== undefined) {
-      this.setTick(
-        state,
-        every === savedEvery ? next! : this.firstMultiple(port.present.now),
-        order,
-      )
+      this.setTick(state, every === saved ? next! : this.firstMultiple(port.present.now), order)
     }
     if (!this.followsEvents) return state
-    if (hasShrunk) state.tick = this.ticks.set(state, port.present.now, false, undefined)
+    // Whoever reads this rule must not go on with a figure that it no longer gives.
+    const isOutdated = typeof saved === 'string' && saved !== figuresOf(window, state)
+    if (hasShrunk || isOutdated)
+      state.tick = this.ticks.set(state, port.present.now, false, undefined)
     for (let index = 0; index < state.size; index++) {
       this.setExpiry(state, timeAt(layout, state, index), orderAt(layout, state, index))
     }
