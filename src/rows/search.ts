@@ -21,7 +21,7 @@ export type Verdict = 'matched' | 'undecided' | 'failed' | 'expired' | 'exhauste
 
 const FAILED: Outcome = { reads: 0, lists: [], waiting: undefined }
 
-/** The commonest outcome is kept as one bit of a small integer, so that it allocates nothing. */
+/** For this many steps, `FAILED` is kept as one bit of a small integer, which needs no array. */
 const DEAD_END_BITS = 30
 
 /** Room for the outcomes of a small pattern. An array grown from empty would take twice as much. */
@@ -129,13 +129,14 @@ export class Search {
     if (waiting) before.waiting = join(before.waiting, waiting)
     // No other attempt will come to the first row.
     if (before === rows.head) return
-    if (reads === 0 && !waiting && step.id < DEAD_END_BITS) {
+    const isDeadEnd = reads === 0 && !waiting
+    if (isDeadEnd && step.id < DEAD_END_BITS) {
       row.deadEnds |= 1 << step.id
       return
     }
     const lists = reads === 0 ? FAILED.lists : this.#conditions.idsOf(reads, rows)
     row.outcomes ??= new Array<Outcome | undefined>(OUTCOMES)
-    row.outcomes[step.id] = reads === 0 && !waiting ? FAILED : { reads, lists, waiting }
+    row.outcomes[step.id] = isDeadEnd ? FAILED : { reads, lists, waiting }
   }
 }
 

@@ -13,7 +13,7 @@ import type { Extent } from '../statistics/extent.js'
 import { NO_NUMBERS, NO_VALUES, orderAt, timeAt } from '../statistics/rows.js'
 import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
 import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
-import { figuresOf } from './figures.js'
+import { figuresIn } from './figures.js'
 
 export interface MachineOptions extends WindowOptions {
   readonly of: Test | undefined
@@ -50,6 +50,7 @@ export class Rolling implements Machine<State, RollingForm> {
   /** Whether it emits whenever an event arrives or ages out. */
   private readonly followsEvents: boolean
   protected readonly window: SlidingWindow
+  private readonly figuresOf: (state: State) => string
   private readonly jumps: JumpGuard
   private readonly ticks: Deadlines<State>
   protected readonly expiries: Deadlines<State>
@@ -70,6 +71,7 @@ export class Rolling implements Machine<State, RollingForm> {
     this.isDeferred = deferred
     this.followsEvents = every === undefined && !deferred
     this.window = new SlidingWindow(port, options, collect, this.followsEvents)
+    this.figuresOf = figuresIn(this.window)
     this.jumps = new JumpGuard(port, 'repeats')
     this.ticks = new Deadlines(port, 'deadline', (state) => this.onTick(state, present.time))
     this.expiries = new Deadlines(port, 'deadline', (state) => this.onExpiry(state, present.time))
@@ -120,7 +122,7 @@ export class Rolling implements Machine<State, RollingForm> {
     const { every } = this
     const { tick } = state
     const contents = saveWindow(this.window, state, writer)
-    if (this.followsEvents) return [contents, figuresOf(this.window, state)]
+    if (this.followsEvents) return [contents, this.figuresOf(state)]
     return every !== undefined && tick ? [contents, every, tick.at, tick.order] : [contents]
   }
 
@@ -134,7 +136,7 @@ export class Rolling implements Machine<State, RollingForm> {
     }
     if (!this.followsEvents) return state
     // Whoever reads this rule must not go on with a figure that it no longer gives.
-    const isOutdated = typeof saved === 'string' && saved !== figuresOf(window, state)
+    const isOutdated = typeof saved === 'string' && saved !== this.figuresOf(state)
     if (hasShrunk || isOutdated)
       state.tick = this.ticks.set(state, port.present.now, false, undefined)
     for (let index = 0; index < state.size; index++) {
