@@ -10,6 +10,7 @@ import type { Form, KeyRecord, KeyTable, Writer } from '../engine/saving.js'
 import type { Timer } from '../engine/scheduler.js'
 import type { Scope } from '../engine/scope.js'
 import { setAside } from '../engine/set-aside.js'
+import type { KeyedOutlet } from '../engine/settings.js'
 import { TypeIndex } from '../engine/type-index.js'
 import { BareKeys } from './bare-keys.js'
 import { isolate, type Isolated, type IsolationSettings } from './isolation.js'
@@ -102,10 +103,14 @@ export function partitions(
     },
   )
   const { onError = settings.onError } = options
+  const keyed: KeyedOutlet = {
+    inPlaceOf: inward.out,
+    emit: ({ parent }, match) => out.emit(parent.parent, match, match),
+  }
   const inner: Machine & Partial<Isolated> =
     (onError ?? port.onSetAside)
       ? isolate(rule, inward, { ...settings, onError })
-      : compile(rule, inward, settings)
+      : compile(rule, inward, { ...settings, keyed })
   const { isReusable = false } = inner
   const expiries = new Deadlines<State, Partition>(
     port,
@@ -131,15 +136,16 @@ export function partitions(
     }
   }
 
+  /** The fields that every event needs come first, so that they lie together in memory. */
   function record(parent: State, key: unknown, id = identify(key)): Partition {
     const partition: Partition = {
+      inner: undefined,
+      events: 0,
+      isHeld: false,
+      key,
       parent,
       unit: parent.unit as Partition,
-      events: 0,
-      key,
       id,
-      isHeld: false,
-      inner: undefined,
       order: 0,
       expiry: undefined,
     }

@@ -1,6 +1,6 @@
 import { type Handler, show } from './errors.js'
 import type { Port } from './port.js'
-import type { Scope, Unit } from './scope.js'
+import { rootOf, type Scope, type Unit } from './scope.js'
 import { type Reporter, setAside } from './set-aside.js'
 
 /** Caps on what one subscription to a rule may hold or do. */
@@ -139,8 +139,7 @@ export class Budget {
     const report = (event: unknown = this.#large.get(flood) ?? { key }): unknown =>
       this.overflow(resource, event, message)
     const giveWay = (): unknown => this[resource] > max && parent.giveWay(flood as never, report)
-    let root: Scope = flood
-    while (root.parent) root = root.parent
+    const root = rootOf(flood)
     // A machine is in the middle of an event, so this waits as the very next deadline.
     this.#port.agenda.scheduler.schedule({
       at: -Infinity,
@@ -149,7 +148,7 @@ export class Budget {
       later: undefined,
       owner: {
         role: 'upkeep',
-        meet: () => (root.unit.visit ? root.unit.visit(giveWay) : giveWay()),
+        meet: () => (root.visit ? root.visit(giveWay) : giveWay()),
       },
       state: flood,
       data: undefined,

@@ -68,6 +68,15 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
     if (this.trace !== undefined) this.trace(timer.state, { kind: 'deadline-set', at: timer.at })
   }
 
+  /** Sets the deadline that is being met again, for a time no earlier. Call it before any other is set. */
+  renew(timer: Timer<Data>, state: State, at: number, inclusive: boolean, order: number): void {
+    timer.at = at
+    timer.rank = this.rank(inclusive)
+    timer.order = order
+    timer.state = state
+    this.scheduler.reschedule(timer)
+  }
+
   /** Does nothing to a deadline that is already met or cancelled. */
   cancel(timer: Timer | undefined): void {
     if (timer === undefined || timer.state === undefined) return

@@ -20,6 +20,12 @@ export function createRoot(): Unit {
   return (root.unit = root)
 }
 
+/** The unit that lies outside any key. With `clockBy`, each clock has its own. */
+export function rootOf(scope: Scope): Unit {
+  while (scope.parent) scope = scope.parent
+  return scope.unit
+}
+
 /** Whether an instance belongs to a key, which it keeps in memory for as long as it is not idle. */
 export function isWithinKey({ unit }: Scope): boolean {
   return unit.parent !== undefined

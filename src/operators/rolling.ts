@@ -8,10 +8,12 @@ import { checkOptions, toOptionalFunction } from '../engine/options.js'
 import type { PatternSettings } from '../engine/settings.js'
 import type { Ends } from './common/stretch.js'
 import { type MachineOptions, Rolling } from './rolling/machine.js'
-import { PlainRolling } from './rolling/plain.js'
+import { PlainRolling } from './rolling/plain/machine.js'
+import { PlainWindow } from './rolling/plain/window.js'
 import { type Aggregate, type NumericAggregate, toAggregate } from './statistics/aggregates.js'
 import { type Over, slides, toExtent } from './statistics/extent.js'
 import { isPlain } from './statistics/plain.js'
+import { SlidingWindow } from './statistics/window.js'
 
 /** An fp-ts `Monoid` of any type. */
 type AnyMonoid = { readonly empty: unknown; readonly concat: (a: never, b: never) => unknown }
@@ -109,9 +111,16 @@ export function rolling(
     },
     (port, settings: PatternSettings) => {
       const followsEvents = parsed.every === undefined && !settings.deferred
-      return followsEvents && !settings.collect && isPlain(parsed, port)
-        ? new PlainRolling(port, settings, parsed)
-        : new Rolling(port, settings, parsed)
+      const { collect = false } = settings
+      // Keys that may fail alone share no ring.
+      return followsEvents && !collect && isPlain(parsed, port) && !port.agenda.guard
+        ? new PlainRolling(port, settings, parsed, new PlainWindow(port, parsed))
+        : new Rolling(
+            port,
+            settings,
+            parsed,
+            new SlidingWindow(port, parsed, collect, followsEvents),
+          )
     },
     {
       policies: ['deferred'],

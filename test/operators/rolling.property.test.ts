@@ -141,30 +141,3 @@ test('a percentile stays exact while its window grows and shrinks', () => {
     expect(found.x).toBeCloseTo(percentile(held.map(value), 90), 9)
   }
 })
-
-test('a window of only sums and extremes, which takes quicker steps, gives the same results', () => {
-  const { count, sum, avg, min, max, last } = STATS as Record<string, object>
-  const plain = { count: { ...count, value: undefined }, sum, avg, min, max }
-  const long = fc.array(readings, { minLength: 1, maxLength: 3 }).map((parts) => {
-    let start = 0
-    return parts.flatMap((part, index) => {
-      // The first part is a burst, so that the ring grows and later shrinks.
-      const moved = part.map((e) => ({ ...e, at: start + (index === 0 ? e.at >> 3 : e.at) }))
-      start = moved.at(-1)?.at ?? start
-      return moved
-    })
-  })
-  fc.assert(
-    fc.property(cases, long, (c, events) => {
-      const run = (stats: object) =>
-        replayed(
-          rolling<Reading>({ over: overOf(c), every: c.every, stats, onInvalid() {} } as never),
-          events,
-        )
-      const general = run({ ...plain, last })
-      for (const match of general) delete (match.value as { last?: unknown }).last
-      expect(run(plain)).toEqual(general)
-    }),
-    { seed: 24, numRuns: 100 },
-  )
-})

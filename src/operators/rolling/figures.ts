@@ -1,4 +1,3 @@
-import { timeAt } from '../statistics/rows.js'
 import { carriedTime } from '../statistics/time-weighted.js'
 import type { SlidingWindow, Windowed } from '../statistics/window.js'
 
@@ -13,7 +12,7 @@ export function figuresIn(window: SlidingWindow): (state: Windowed) => string {
   return (state) => {
     // The load may come much later, so time-weighted results are taken just after the latest reading.
     const readAt =
-      state.size > 0 ? timeAt(layout, state, state.size - 1) : carriedTime(layout, state)
+      state.size > 0 ? window.timeAt(state, state.size - 1) : carriedTime(layout, state)
     return byName
       .map((column) => window.resultOf(state, column, readAt + 1))
       .map((result) => (Object(result) === result ? '' : String(result)))

@@ -10,27 +10,14 @@ import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
 import type { Standing } from '../../engine/trace.js'
 import type { Extent } from '../statistics/extent.js'
-import { NO_NUMBERS, NO_VALUES, orderAt, timeAt } from '../statistics/rows.js'
 import { loadWindow, saveWindow, type WindowForm } from '../statistics/saved-window.js'
-import { SlidingWindow, type Windowed, type WindowOptions } from '../statistics/window.js'
+import type { SlidingWindow, WindowOptions } from '../statistics/window.js'
 import { figuresIn } from './figures.js'
+import { blank, type Expiry, type State } from './state.js'
 
 export interface MachineOptions extends WindowOptions {
   readonly of: Test | undefined
   readonly every: number | undefined
-}
-
-export interface State extends Windowed {
-  /** The next multiple of `every`, or a report that a change of rule has made due. */
-  tick: Timer | undefined
-  /** Without `every`, the expiries of the oldest and the newest event. */
-  oldest: Expiry | undefined
-  newest: Expiry | undefined
-}
-
-/** When one event ages out. With one for each event they come in order, which costs the scheduler far less. */
-interface Expiry extends Timer<undefined> {
-  newer: Expiry | undefined
 }
 
 export type RollingForm = [
@@ -49,7 +36,6 @@ export class Rolling implements Machine<State, RollingForm> {
   private readonly isDeferred: boolean
   /** Whether it emits whenever an event arrives or ages out. */
   private readonly followsEvents: boolean
-  protected readonly window: SlidingWindow
   private readonly figuresOf: (state: State) => string
   private readonly jumps: JumpGuard
   private readonly ticks: Deadlines<State>
@@ -57,8 +43,9 @@ export class Rolling implements Machine<State, RollingForm> {
 
   constructor(
     protected readonly port: Port,
-    { deferred = false, collect = false }: PatternSettings,
+    { deferred = false }: PatternSettings,
     options: MachineOptions,
+    protected readonly window: SlidingWindow,
   ) {
     const { of, over, every } = options
     const { present } = port
@@ -70,11 +57,12 @@ export class Rolling implements Machine<State, RollingForm> {
     this.over = over
     this.isDeferred = deferred
     this.followsEvents = every === undefined && !deferred
-    this.window = new SlidingWindow(port, options, collect, this.followsEvents)
     this.figuresOf = figuresIn(this.window)
     this.jumps = new JumpGuard(port, 'repeats')
     this.ticks = new Deadlines(port, 'deadline', (state) => this.onTick(state, present.time))
-    this.expiries = new Deadlines(port, 'deadline', (state) => this.onExpiry(state, present.time))
+    this.expiries = new Deadlines(port, 'deadline', (state, _at, _data, timer) =>
+      this.onExpiry(state, present.time, timer),
+    )
   }
 
   create(parent: Scope, time: number): State {
@@ -99,7 +87,6 @@ export class Rolling implements Machine<State, RollingForm> {
     const isTick = this.every !== undefined && reason === 'window' && state.tick?.at === time
     this.ticks.cancel(state.tick)
     state.tick = undefined
-    this.cancelExpiries(state, Infinity)
     if (isTick && !this.over.inclusive) {
       window.ageOut(state, time, false)
       this.report(state, time)
@@ -108,6 +95,7 @@ export class Rolling implements Machine<State, RollingForm> {
       this.report(state, time)
     }
     window.discard(state)
+    this.cancelExpiries(state, Infinity)
   }
 
   isIdle(state: State): boolean {
@@ -128,7 +116,6 @@ export class Rolling implements Machine<State, RollingForm> {
 
   load(parent: Scope, [contents, saved, next, order]: RollingForm, reader: Reader): State {
     const { window, every, port } = this
-    const { layout } = window
     const state = blank(parent)
     const hasShrunk = loadWindow(window, state, contents, reader, port)
     if (every !== undefined) {
@@ -140,13 +127,13 @@ export class Rolling implements Machine<State, RollingForm> {
     if (hasShrunk || isOutdated)
       state.tick = this.ticks.set(state, port.present.now, false, undefined)
     for (let index = 0; index < state.size; index++) {
-      this.setExpiry(state, timeAt(layout, state, index), orderAt(layout, state, index))
+      this.setExpiry(state, window.timeAt(state, index), window.orderAt(state, index))
     }
     return state
   }
 
   /** Brings the expiries up to date after an arrival at a window that had `before` events, and reports. */
-  protected follow(
+  private follow(
     state: State,
     before: number,
     isAdded: boolean,
@@ -159,7 +146,7 @@ export class Rolling implements Machine<State, RollingForm> {
     if (isAdded || aged > 0) this.report(state, time)
   }
 
-  protected onExpiry(state: State, time: number): void {
+  protected onExpiry(state: State, time: number, _expiry: Timer<undefined>): void {
     this.ageOut(state, time, true)
     this.report(state, time)
   }
@@ -236,23 +223,6 @@ export class Rolling implements Machine<State, RollingForm> {
     const start = window.startOf(state, time)
     const match: Stamp = { events, start, end: time, time, detectedAt: present.now, value }
     out.emit(state.parent, match, match)
-  }
-}
-
-function blank(parent: Scope): State {
-  return {
-    parent,
-    unit: parent.unit,
-    numbers: NO_NUMBERS,
-    values: NO_VALUES,
-    room: 0,
-    head: 0,
-    size: 0,
-    count: 0,
-    older: 0,
-    tick: undefined,
-    oldest: undefined,
-    newest: undefined,
   }
 }
 

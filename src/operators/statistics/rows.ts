@@ -129,13 +129,13 @@ export function resize(layout: Layout, contents: Contents, room: number): void {
 
 /* oxlint-disable no-new-array -- Array.from would make a call for each element. */
 
-function doubles(length: number): number[] {
+export function doubles(length: number): number[] {
   const array = new Array<number>(length)
   for (let index = 0; index < length; index++) array[index] = NaN
   return array
 }
 
-function blanks(length: number): unknown[] {
+export function blanks(length: number): unknown[] {
   const array = new Array<unknown>(length)
   for (let index = 0; index < length; index++) array[index] = undefined
   return array

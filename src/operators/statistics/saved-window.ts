@@ -4,9 +4,8 @@
  */
 import type { Port } from '../../engine/port.js'
 import type { Reader, Writer } from '../../engine/saving.js'
-import { CARRIED, eventAt, orderAt, timeAt } from './rows.js'
+import { CARRIED } from './rows.js'
 import { carriedTime } from './time-weighted.js'
-import { add, removeOldest, turnOver } from './totals.js'
 import type { SlidingWindow, Windowed } from './window.js'
 
 export type WindowForm = [
@@ -29,8 +28,8 @@ export function saveWindow(window: SlidingWindow, state: Windowed, writer: Write
   const { values } = state
   const rows: number[] = []
   for (let index = 0; index < state.size; index++) {
-    const order = orderAt(layout, state, index)
-    rows.push(writer.keep(eventAt(layout, state, index)), timeAt(layout, state, index), order)
+    const event = writer.keep(window.eventAt(state, index))
+    rows.push(event, window.timeAt(state, index), window.orderAt(state, index))
   }
   const since = carriedTime(layout, state)
   return [
@@ -65,17 +64,17 @@ export function loadWindow(
   reader: Reader,
   { present, budget }: Port,
 ): boolean {
-  const { layout, over, parts, isListed, carries } = window
+  const { over, carries } = window
   function restore(kept: number, time: number, order: number): boolean {
     const event = reader.take(kept)
     const isUsable = window.read(state, event)
-    if (isUsable) add(layout, state, event, parts, time, order, isListed)
+    if (isUsable) window.append(state, event, time, order)
     return isUsable
   }
-  if (carried && carries && restore(...carried, 0)) removeOldest(layout, state, true)
+  if (carried && carries && restore(...carried, 0)) window.removeOldest(state)
   for (let at = 0; at < rows.length; at += 3) {
     restore(rows[at]!, rows[at + 1]!, rows[at + 2]!)
-    if (at === 3 * (older - 1)) turnOver(layout, state, state.size)
+    if (at === 3 * (older - 1) && state.size > 0) window.turnOver(state)
   }
   if (summary && state.size > 0)
     restoreTotals(window, state, summary[0], reader.take(summary[1]) as Totals)
@@ -85,9 +84,9 @@ export function loadWindow(
   const ms = reader.hasChanged ? Math.min(savedOver ?? Infinity, over.ms) : Infinity
   while (
     state.size > 0 &&
-    (state.size > over.events || timeAt(layout, state, 0) + ms < present.now)
+    (state.size > over.events || window.timeAt(state, 0) + ms < present.now)
   ) {
-    removeOldest(layout, state, carries)
+    window.removeOldest(state)
   }
   budget.restore(state.unit, window.heldBy(state))
   return state.size < before

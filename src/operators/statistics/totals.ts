@@ -92,7 +92,7 @@ export function add(
 
 /** Removes the oldest event. If it `holdsOn`, time-weighted columns keep it as the carried reading. */
 export function removeOldest(layout: Layout, contents: Contents, holdsOn: boolean): void {
-  if (contents.older === 0) turnOver(layout, contents, contents.size)
+  if (contents.older === 0) turnOver(layout, contents)
   const { columns, cells, slots, ring } = layout
   const { numbers, values } = contents
   const row = ring + contents.head
@@ -112,20 +112,19 @@ export function removeOldest(layout: Layout, contents: Contents, holdsOn: boolea
   numbers[TIME] = numbers[(ring + contents.head) * cells + TIME]!
   contents.older--
   contents.count--
-  if (--contents.size * 8 <= contents.room && contents.room > SMALLEST_RING)
-    shrink(layout, contents)
+  if (--contents.size * 8 <= contents.room) shrink(layout, contents)
 }
 
 /** Gives up the room of a ring that is mostly empty. */
 export function shrink(layout: Layout, contents: Contents): void {
   let { room } = contents
   while (contents.size * 8 <= room && room > SMALLEST_RING) room /= 4
-  relocate(layout, contents, room)
+  if (room < contents.room) relocate(layout, contents, room)
 }
 
-/** Makes the first `older` events, which must be all there are, the older part. */
-export function turnOver(layout: Layout, contents: Contents, older: number): void {
-  const { numbers, values } = contents
+/** Makes all events the older part. */
+export function turnOver(layout: Layout, contents: Contents): void {
+  const { numbers, values, size: older } = contents
   const { columns, cells, slots } = layout
   contents.older = older
   for (const column of columns) {

@@ -8,7 +8,7 @@ import { type Extent, slides } from './extent.js'
 import { CARRIED, clear, type Column, type Contents, eventAt, type Layout } from './rows.js'
 import { orderAt, TIME, timeAt, toLayout } from './rows.js'
 import { carriedTime, weightedAt } from './time-weighted.js'
-import { add, removeOldest, totalOf } from './totals.js'
+import { add, removeOldest, totalOf, turnOver } from './totals.js'
 
 export interface WindowOptions {
   /** Names an aggregate's owner in errors, such as `'rolling: slow'`. */
@@ -79,13 +79,27 @@ export class SlidingWindow {
       : this.#holdNewValues(state, event)
     if (!hasRoom) return false
     try {
-      add(this.layout, state, event, this.parts, time, order, this.isListed)
+      this.append(state, event, time, order)
     } catch (error) {
       // A Monoid has thrown, and the event has no row.
       if (this.isListed) this.#port.budget.release(state.unit)
       throw error
     }
     return true
+  }
+
+  /** Gives the event that was just read a row. This and `removeOldest` leave the budget to the caller. */
+  append(state: Windowed, event: unknown, time: number, order: number): void {
+    add(this.layout, state, event, this.parts, time, order, this.isListed)
+  }
+
+  removeOldest(state: Windowed): void {
+    removeOldest(this.layout, state, this.carries)
+  }
+
+  /** Makes all events the older part; see totals.ts. */
+  turnOver(state: Windowed): void {
+    turnOver(this.layout, state)
   }
 
   /** Removes the events that age out before `time` and, if `tiesToo`, at it. Tells if there were any. */
@@ -104,17 +118,27 @@ export class SlidingWindow {
     this.ageOut(state, time, !this.over.inclusive && this.#port.present.cause !== 'window')
   }
 
-  /** When the oldest event ages out, and its place among deadlines of that time. */
+  /** The event that has `index` older ones before it. */
+  eventAt(state: Windowed, index: number): unknown {
+    return eventAt(this.layout, state, index)
+  }
+
+  timeAt(state: Windowed, index: number): number {
+    return timeAt(this.layout, state, index)
+  }
+
+  /** The place of an event's expiry among deadlines of the same time. */
+  orderAt(state: Windowed, index: number): number {
+    return orderAt(this.layout, state, index)
+  }
+
+  /** When the oldest event ages out. */
   nextExpiry(state: Windowed): number {
     return state.numbers[TIME]! + this.over.ms
   }
 
-  oldestOrder(state: Windowed): number {
-    return orderAt(this.layout, state, 0)
-  }
-
   lastExpiry(state: Windowed): number {
-    return timeAt(this.layout, state, state.size - 1) + this.over.ms
+    return this.timeAt(state, state.size - 1) + this.over.ms
   }
 
   /** A column's result at `time`, by which all that is due must have aged out. */
@@ -133,7 +157,7 @@ export class SlidingWindow {
     const rest = { ...state }
     clear(rest)
     for (const [index, event] of this.eventsOf(state).entries()) {
-      const at = timeAt(layout, state, index)
+      const at = this.timeAt(state, index)
       if (at + over.ms >= time && this.read(rest, event))
         add(layout, rest, event, this.parts, at, 0, true)
     }
@@ -150,7 +174,7 @@ export class SlidingWindow {
 
   /** The events that have a row, oldest first. */
   eventsOf(state: Windowed): unknown[] {
-    return Array.from({ length: state.size }, (_, index) => eventAt(this.layout, state, index))
+    return Array.from({ length: state.size }, (_, index) => this.eventAt(state, index))
   }
 
   /** When a match on the window begins. */
@@ -184,8 +208,8 @@ export class SlidingWindow {
 
   #dropOldest(state: Windowed, at: number): void {
     const { trace, budget } = this.#port
-    trace?.(state, { kind: 'expired', event: eventAt(this.layout, state, 0), operand: 'of', at })
-    removeOldest(this.layout, state, this.carries)
+    trace?.(state, { kind: 'expired', event: this.eventAt(state, 0), operand: 'of', at })
+    this.removeOldest(state)
     budget.release(state.unit)
   }
 

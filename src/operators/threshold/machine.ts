@@ -11,7 +11,7 @@ import { type Levels, qualifies } from '../common/level.js'
 import { Lifecycle, type LifecycleOptions } from '../common/lifecycle.js'
 import { growthOf, isTimeWeighted } from '../statistics/aggregates.js'
 import { slides } from '../statistics/extent.js'
-import { isPlain, PlainSteps } from '../statistics/plain.js'
+import { isPlain } from '../statistics/plain.js'
 import { NO_NUMBERS, NO_VALUES } from '../statistics/rows.js'
 import { loadWindow, saveWindow } from '../statistics/saved-window.js'
 import { totalOf } from '../statistics/totals.js'
@@ -103,7 +103,6 @@ export function thresholdMachine(
 
   function blank(parent: Scope): State {
     return {
-      parent,
       unit: parent?.unit,
       life: undefined,
       timer: undefined,
@@ -115,6 +114,7 @@ export function thresholdMachine(
       size: 0,
       count: 0,
       older: 0,
+      parent,
       review: undefined,
       level: fixedLevel,
       latest: undefined,
@@ -200,7 +200,7 @@ export function thresholdMachine(
     if (state.timer?.owner === (isExact ? deadlines : sweeps)) return
     unwatch(state)
     state.timer = isExact
-      ? deadlines.set(state, window.nextExpiry(state), true, undefined, window.oldestOrder(state))
+      ? deadlines.set(state, window.nextExpiry(state), true, undefined, window.orderAt(state, 0))
       : sweeps.set(state, window.lastExpiry(state) + 1, false, undefined)
   }
 
@@ -349,7 +349,7 @@ export function thresholdMachine(
     },
   }
   if (!fixedLevel || deferred || !isPlain(options, port)) return machine
-  const steps = new PlainSteps(window, port.budget)
-  const parts = { of, level: fixedLevel, steps, tiesLeaveFirst, deadlines, judge, watch }
+  const { budget } = port
+  const parts = { of, level: fixedLevel, window, budget, tiesLeaveFirst, deadlines, judge, watch }
   return new PlainThreshold(machine, parts)
 }

@@ -1,0 +1,111 @@
+import type { Budget } from '../../../engine/budget.js'
+import type { Stamp } from '../../../engine/match.js'
+import { fits } from '../../../engine/operand.js'
+import type { Port } from '../../../engine/port.js'
+import type { KeyRecord } from '../../../engine/saving.js'
+import type { Present, Timer } from '../../../engine/scheduler.js'
+import type { KeyedOutlet, PatternSettings } from '../../../engine/settings.js'
+import { type MachineOptions, Rolling } from '../machine.js'
+import type { State } from '../state.js'
+import type { PlainColumn, PlainWindow } from './window.js'
+
+/**
+ * `rolling` for a plain window that reports each arrival and expiry. The shared ring is already a
+ * queue of expiries, so only its earliest row has a deadline.
+ */
+export class PlainRolling extends Rolling {
+  private readonly ms: number
+  private readonly tiesLeaveFirst: boolean
+  private readonly columns: readonly PlainColumn[]
+  private readonly budget: Budget
+  private readonly present: Present
+  private readonly emitKeyed: KeyedOutlet['emit'] | undefined
+
+  constructor(port: Port, settings: PatternSettings, options: MachineOptions, window: PlainWindow) {
+    super(port, settings, options, window)
+    const { keyed } = settings
+    this.ms = options.over.ms
+    this.tiesLeaveFirst = !options.over.inclusive
+    this.columns = window.columns
+    this.budget = port.budget
+    this.present = port.present
+    this.emitKeyed = keyed?.inPlaceOf === port.out ? keyed.emit : undefined
+  }
+
+  override onEvent(state: State, event: unknown, time: number): void {
+    const { of, window } = this
+    if (of !== undefined && !fits(of, event)) return
+    if (window.read(state, event) === false) return
+    const order = this.expiries.nextOrder()
+    const hasAged =
+      state.numbers[0]! + this.ms <= time && window.ageOut(state, time, this.tiesLeaveFirst)
+    if (hasAged) this.cancelExpiries(state, 1)
+    if (this.budget.hold(state.unit, event) === true) {
+      window.append(state, event, time, order)
+      if (state.size === 1) this.setExpiry(state, time, order)
+    } else if (!hasAged) return
+    this.report(state, time)
+  }
+
+  protected override onExpiry(state: State, time: number, expiry: Timer<undefined>): void {
+    const ring = state.ring!
+    const before = state.size
+    do this.window.removeOldest(state)
+    while (state.size > 0 && state.numbers[0]! + this.ms <= time)
+    this.budget.release(state.unit, before - state.size)
+    const next = ring.earliest()
+    if (next === undefined) ring.expiry = undefined
+    else
+      this.expiries.renew(
+        expiry,
+        next,
+        ring.timeOf(ring.head) + this.ms,
+        true,
+        ring.orderOf(ring.head),
+      )
+    this.report(state, time)
+  }
+
+  protected override setExpiry(state: State, time: number, order: number): void {
+    const ring = state.ring!
+    const { expiry } = ring
+    const at = time + this.ms
+    if (expiry !== undefined && (expiry.at === at ? expiry.order <= order : expiry.at < at)) return
+    this.expiries.cancel(expiry)
+    ring.expiry = this.expiries.set(state, at, true, undefined, order)
+  }
+
+  protected override cancelExpiries(state: State, count: number): void {
+    const { ring } = state
+    if (count === 0 || ring?.expiry?.state !== state) return
+    this.expiries.cancel(ring.expiry)
+    ring.expiry = undefined
+    const next = ring.earliest()
+    if (next !== undefined) this.setExpiry(next, ring.timeOf(ring.head), ring.orderOf(ring.head))
+  }
+
+  protected override report(state: State, time: number): void {
+    const { numbers, size } = state
+    if (size === 0) return super.report(state, time)
+    const { columns, emitKeyed } = this
+    const value: Record<string, number> = {}
+    for (let which = 0; which < columns.length; which++) {
+      const column = columns[which]!
+      const result = column.resultOf(numbers, size)
+      // V8 is quick at a store that always meets one name, so the first few results have one each.
+      if (which === 0) value[column.name] = result
+      else if (which === 1) value[column.name] = result
+      else if (which === 2) value[column.name] = result
+      else value[column.name] = result
+    }
+    const events = { first: state.first, last: state.last }
+    const start = numbers[0]!
+    const detectedAt = this.present.now
+    if (emitKeyed !== undefined) {
+      const unit = state.unit as KeyRecord
+      return emitKeyed(unit, { events, start, end: time, time, detectedAt, value, key: unit.key })
+    }
+    const match: Stamp = { events, start, end: time, time, detectedAt, value }
+    this.port.out.emit(state.parent, match, match)
+  }
+}

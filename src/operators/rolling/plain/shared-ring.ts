@@ -1,0 +1,142 @@
+/**
+ * The events of all instances of one machine, in order of arrival. They age out in that order too, so
+ * memory is read and written from one end to the other. With a ring for each key, every expiry would
+ * wait for memory that has long left the processor's cache.
+ */
+import type { Timer } from '../../../engine/scheduler.js'
+import { blanks } from '../../statistics/rows.js'
+
+/** A row's slots are the instance that owns it, and then that instance's next event. */
+const SLOTS = 2
+const NEXT_EVENT = 1
+
+/** A row's first cells. Its owner's cells come after them. */
+const TIME = 0
+const ORDER = 1
+const NEXT_TIME = 2
+export const FIRST_FREE_CELL = 3
+
+const SMALLEST_ROOM = 4
+/** A ring with no more room than this is never made smaller. */
+const SMALL_ROOM = 64
+
+export class SharedRing<Owner> {
+  numbers: Float64Array
+  /** The first row in use. */
+  head = 0
+  /** The deadline of the earliest row. */
+  expiry: Timer<undefined> | undefined = undefined
+  private slots: unknown[] = blanks(SMALLEST_ROOM * SLOTS)
+  /** How many rows are in use. */
+  private size = 0
+  /** How many rows lie from the head on, with the gaps that some left by going out of turn. */
+  private span = 0
+  private room = SMALLEST_ROOM
+  /** False once a row has come out of order, as those of loaded keys do. */
+  private isSorted = true
+  private latestTime = -Infinity
+  private latestOrder = 0
+
+  /** `move` gives the oldest of an owner's rows that has not moved yet, and notes that it is now `row`. */
+  constructor(
+    private readonly cells: number,
+    private readonly move: (owner: Owner, row: number) => number,
+  ) {
+    this.numbers = new Float64Array(SMALLEST_ROOM * cells)
+  }
+
+  /** Gives a new row. Other rows may move. */
+  add(owner: Owner, time: number, order: number): number {
+    if (this.span === this.room) this.rebuild()
+    if (time < this.latestTime || (time === this.latestTime && order < this.latestOrder)) {
+      this.isSorted = false
+    } else {
+      this.latestTime = time
+      this.latestOrder = order
+    }
+    const row = (this.head + this.span++) & (this.room - 1)
+    const start = row * this.cells
+    this.numbers[start + TIME] = time
+    this.numbers[start + ORDER] = order
+    this.slots[row * SLOTS] = owner
+    this.size++
+    return row
+  }
+
+  /** Leaves a gap. No other row moves until the next `add` or `earliest`. */
+  remove(row: number): void {
+    const { slots } = this
+    slots[row * SLOTS] = slots[row * SLOTS + NEXT_EVENT] = undefined
+    this.size--
+  }
+
+  /** The owner of the earliest row, which is then at the head. Rows may move. */
+  earliest(): Owner | undefined {
+    const { room, size } = this
+    if (this.isSorted === false || (size * 8 <= room && room > SMALL_ROOM)) this.rebuild()
+    if (size === 0) return undefined
+    let owner
+    while ((owner = this.slots[this.head * SLOTS]) === undefined) {
+      this.head = (this.head + 1) & (this.room - 1)
+      this.span--
+    }
+    return owner as Owner
+  }
+
+  /** Tells a row of its owner's next event. */
+  link(row: number, event: unknown, time: number): void {
+    this.numbers[row * this.cells + NEXT_TIME] = time
+    this.slots[row * SLOTS + NEXT_EVENT] = event
+  }
+
+  ownerOf(row: number): unknown {
+    return this.slots[row * SLOTS]
+  }
+
+  timeOf(row: number): number {
+    return this.numbers[row * this.cells + TIME]!
+  }
+
+  orderOf(row: number): number {
+    return this.numbers[row * this.cells + ORDER]!
+  }
+
+  eventAfter(row: number): unknown {
+    return this.slots[row * SLOTS + NEXT_EVENT]
+  }
+
+  timeAfter(row: number): number {
+    return this.numbers[row * this.cells + NEXT_TIME]!
+  }
+
+  /** Closes the gaps, sorts the rows, and leaves room for half as many again. */
+  private rebuild(): void {
+    const { numbers, slots, cells } = this
+    const rows: number[] = []
+    for (let index = 0; index < this.span; index++) {
+      const row = (this.head + index) & (this.room - 1)
+      if (slots[row * SLOTS] !== undefined) rows.push(row)
+    }
+    if (!this.isSorted) {
+      rows.sort((a, b) => this.timeOf(a) - this.timeOf(b) || this.orderOf(a) - this.orderOf(b))
+    }
+
+    let room = SMALLEST_ROOM
+    while (room < 1.5 * rows.length) room *= 2
+    this.numbers = new Float64Array(room * cells)
+    this.slots = blanks(room * SLOTS)
+    for (let row = 0; row < rows.length; row++) {
+      const owner = slots[rows[row]! * SLOTS] as Owner
+      const from = this.move(owner, row)
+      for (let cell = 0; cell < cells; cell++) {
+        this.numbers[row * cells + cell] = numbers[from * cells + cell]!
+      }
+      this.slots[row * SLOTS] = owner
+      this.slots[row * SLOTS + NEXT_EVENT] = slots[from * SLOTS + NEXT_EVENT]
+    }
+    this.room = room
+    this.head = 0
+    this.span = rows.length
+    this.isSorted = true
+  }
+}

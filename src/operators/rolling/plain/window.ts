@@ -1,0 +1,226 @@
+/**
+ * A plain window whose events lie in a shared ring. It has the two parts of totals.ts, and the same results.
+ *
+ * A row holds what its window will be once it has gone: the next event, that event's time and, in the
+ * older part, the totals of the rest of that part. So an expiry reads no other row. An instance's own
+ * `numbers` are its oldest time, the totals of its two parts, and then a ring that lists its rows.
+ */
+import type { Port } from '../../../engine/port.js'
+import { rootOf, type Scope } from '../../../engine/scope.js'
+import type { Ends } from '../../common/stretch.js'
+import { sideOf } from '../../statistics/plain.js'
+import { type Column, doubles } from '../../statistics/rows.js'
+import { SMALLEST_RING } from '../../statistics/totals.js'
+import { SlidingWindow, type WindowOptions } from '../../statistics/window.js'
+import type { State } from '../state.js'
+import { FIRST_FREE_CELL, SharedRing } from './shared-ring.js'
+
+/** Where an instance has the time of its oldest event, as in every window. */
+const START = 0
+
+/** A column, with flags and numbers in place of names, as those are quicker to test. */
+export class PlainColumn {
+  /** Its value for the event that was last read. */
+  part = NaN
+  /** The next column that is no count. */
+  next: PlainColumn | undefined = undefined
+  readonly name: string
+  readonly value: Column['value']
+  /** Its cell in a row. A count has none, which is written 0. */
+  readonly cell: number
+  /** Where an instance has the totals of its two parts. */
+  readonly older: number
+  readonly newer: number
+  /** The total of no events, which changes no total that it joins. */
+  readonly none: number
+  private readonly side: number
+  private readonly isMean: boolean
+
+  /** `place` counts the columns before it that are no counts. */
+  constructor(
+    readonly column: Column,
+    place: number,
+  ) {
+    this.name = column.name
+    this.value = column.value
+    this.cell = column.kind === 'count' ? 0 : FIRST_FREE_CELL + place
+    this.older = START + 1 + 2 * place
+    this.newer = this.older + 1
+    this.side = sideOf(column)
+    this.none = this.side === 0 ? -0 : -this.side * Infinity
+    this.isMean = column.kind === 'avg'
+  }
+
+  join(earlier: number, later: number): number {
+    if (this.side === 0) return earlier + later
+    return this.side > 0 ? Math.max(earlier, later) : Math.min(earlier, later)
+  }
+
+  /** The result of a window that is not empty. */
+  resultOf(numbers: readonly number[], size: number): number {
+    if (this.cell === 0) return size
+    const total = this.join(numbers[this.older]!, numbers[this.newer]!)
+    return this.isMean === true ? total / size : total
+  }
+}
+
+export class PlainWindow extends SlidingWindow {
+  readonly columns: readonly PlainColumn[]
+  /** The first column that is no count. */
+  private readonly numeric: PlainColumn | undefined
+  private readonly cells: number
+  /** Where the list of rows begins in an instance's `numbers`. */
+  private readonly list: number
+  /** By the root of each clock, since events come in order only on one clock. */
+  private readonly rings = new WeakMap<Scope, SharedRing<State>>()
+
+  constructor(port: Port, options: WindowOptions) {
+    super(port, options, false, true)
+    const valued = this.layout.columns.filter(({ kind }) => kind !== 'count')
+    this.columns = this.layout.columns.map((one) => new PlainColumn(one, valued.indexOf(one)))
+    const numeric = this.columns.filter(({ cell }) => cell > 0)
+    for (const [index, column] of numeric.entries()) column.next = numeric[index + 1]
+    this.numeric = numeric[0]
+    this.cells = FIRST_FREE_CELL + numeric.length
+    this.list = START + 1 + 2 * numeric.length
+  }
+
+  override read(state: State, event: unknown): boolean {
+    for (let column = this.numeric; column !== undefined; column = column.next) {
+      const { value } = column
+      const part = value!(event)
+      if (!Number.isFinite(part)) return this.refuse(state, event, column.column, part)
+      column.part = part as number
+    }
+    return true
+  }
+
+  override append(state: State, event: unknown, time: number, order: number): void {
+    const { size } = state
+    if (size === state.room) this.resize(state, 2 * size || 2)
+    const ring = state.ring!
+    const row = ring.add(state, time, order)
+    const { numbers, head, room } = state
+    const { cells, list } = this
+    const shared = ring.numbers
+    if (size === 0) {
+      numbers[START] = time
+      state.first = event
+    } else {
+      ring.link(numbers[list + ((head + size - 1) & (room - 1))]! | 0, event, time)
+    }
+    const start = row * cells
+    for (let column = this.numeric; column !== undefined; column = column.next) {
+      const { part, newer } = column
+      shared[start + column.cell] = part
+      numbers[newer] = column.join(numbers[newer]!, part)
+    }
+    numbers[list + ((head + size) & (room - 1))] = row
+    state.last = event
+    state.size = state.count = size + 1
+  }
+
+  override removeOldest(state: State): void {
+    if (state.older === 0) this.turnOver(state)
+    const ring = state.ring!
+    const { numbers, room } = state
+    const { numbers: shared, head } = ring
+    // The instance's list has this row too, but that end of it is seldom in the cache.
+    const row = ring.ownerOf(head) === state ? head : this.rowAt(state, 0)
+    const start = row * this.cells
+    for (let column = this.numeric; column !== undefined; column = column.next) {
+      numbers[column.older] = shared[start + column.cell]!
+    }
+    numbers[START] = ring.timeAfter(row)
+    state.first = ring.eventAfter(row)
+    ring.remove(row)
+    state.head = (state.head + 1) & (room - 1)
+    state.older--
+    const size = (state.size = --state.count)
+    if (size === 0) state.last = undefined
+    if (size * 8 <= room && room > SMALLEST_RING) this.resize(state, room / 4)
+  }
+
+  override turnOver(state: State): void {
+    const { numbers, head, size, room } = state
+    const { cells, list } = this
+    const shared = state.ring!.numbers
+    for (let column = this.numeric; column !== undefined; column = column.next) {
+      const { cell } = column
+      let rest = column.none
+      for (let index = head + size - 1; index >= head; index--) {
+        const at = (numbers[list + (index & (room - 1))]! | 0) * cells + cell
+        const part = shared[at]!
+        shared[at] = rest
+        rest = column.join(part, rest)
+      }
+      numbers[column.older] = rest
+      numbers[column.newer] = column.none
+    }
+    state.older = size
+  }
+
+  override discard(state: State): void {
+    for (let index = 0; index < state.size; index++) state.ring!.remove(this.rowAt(state, index))
+    state.first = state.last = undefined
+    super.discard(state)
+  }
+
+  override resultOf(state: State, column: Column, time: number): unknown {
+    if (state.size === 0) return super.resultOf(state, column, time)
+    return this.columns[this.layout.columns.indexOf(column)]!.resultOf(state.numbers, state.size)
+  }
+
+  override endsOf({ first, last }: State): Ends<unknown> {
+    return { first, last }
+  }
+
+  override eventAt(state: State, index: number): unknown {
+    if (index === 0) return state.first
+    return state.ring!.eventAfter(this.rowAt(state, index - 1))
+  }
+
+  override timeAt(state: State, index: number): number {
+    return state.ring!.timeOf(this.rowAt(state, index))
+  }
+
+  override orderAt(state: State, index: number): number {
+    return state.ring!.orderOf(this.rowAt(state, index))
+  }
+
+  private rowAt({ numbers, head, room }: State, index: number): number {
+    return numbers[this.list + ((head + index) & (room - 1))]! | 0
+  }
+
+  private resize(state: State, room: number): void {
+    const { list } = this
+    const numbers = doubles(list + room)
+    numbers[START] = state.numbers[START]!
+    for (let column = this.numeric; column !== undefined; column = column.next) {
+      const { older, newer, none } = column
+      numbers[older] = state.size > 0 ? state.numbers[older]! : none
+      numbers[newer] = state.size > 0 ? state.numbers[newer]! : none
+    }
+    for (let index = 0; index < state.size; index++) {
+      numbers[list + index] = this.rowAt(state, index)
+    }
+    state.ring ??= this.ringOf(rootOf(state))
+    state.numbers = numbers
+    state.room = room
+    state.head = 0
+  }
+
+  private ringOf(root: Scope): SharedRing<State> {
+    if (!this.rings.has(root)) this.rings.set(root, new SharedRing(this.cells, this.move))
+    return this.rings.get(root)!
+  }
+
+  /** Takes the oldest row off an instance's list and adds its new place. Once all have moved, they are in order again. */
+  private readonly move = (state: State, row: number): number => {
+    const { numbers, head, size, room } = state
+    const from = this.rowAt(state, 0)
+    numbers[this.list + ((head + size) & (room - 1))] = row
+    state.head = (head + 1) & (room - 1)
+    return from
+  }
+}
