@@ -68,15 +68,6 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
     if (this.trace !== undefined) this.trace(timer.state, { kind: 'deadline-set', at: timer.at })
   }
 
-  /** Sets the deadline that is being met again, for a time no earlier. Call it before any other is set. */
-  renew(timer: Timer<Data>, state: State, at: number, inclusive: boolean, order: number): void {
-    timer.at = at
-    timer.rank = this.rank(inclusive)
-    timer.order = order
-    timer.state = state
-    this.scheduler.reschedule(timer)
-  }
-
   /** Does nothing to a deadline that is already met or cancelled. */
   cancel(timer: Timer | undefined): void {
     if (timer === undefined || timer.state === undefined) return
@@ -123,6 +114,16 @@ export class Deadlines<State extends Scope, Data = undefined> implements TimerOw
 /** The port for a rule that runs `stages` later in a chain. */
 export function laterStage(port: Port, stages: number): Port {
   return { ...port, agenda: { ...port.agenda, stage: port.agenda.stage + stages } }
+}
+
+/** Sets the deadline that is being met again, once it has a time no earlier. Call it before any other is set. */
+export function renew({ agenda: { scheduler } }: Port, timer: Timer, state: Scope): void {
+  const { timers } = scheduler
+  timer.state = state
+  scheduler.pending++
+  if (timers.size === 1) return
+  timers.shift(timer)
+  timers.push(timer)
 }
 
 /** Meets a deadline that is due, ahead of others that are. */

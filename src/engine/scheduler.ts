@@ -87,15 +87,6 @@ export class Scheduler implements Present {
     if (timer.at < this.due) this.due = timer.at
   }
 
-  /** Queues the timer that is being met again, once it has its later time. */
-  reschedule(timer: Timer): void {
-    const { timers } = this
-    this.pending++
-    if (timers.size === 1) return
-    timers.shift(timer)
-    timers.push(timer)
-  }
-
   unschedule(timer: Timer): void {
     timer.state = undefined
     this.pending--

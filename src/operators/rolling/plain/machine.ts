@@ -1,4 +1,5 @@
 import type { Budget } from '../../../engine/budget.js'
+import { renew } from '../../../engine/deadlines.js'
 import type { Stamp } from '../../../engine/match.js'
 import { fits } from '../../../engine/operand.js'
 import type { Port } from '../../../engine/port.js'
@@ -55,14 +56,12 @@ export class PlainRolling extends Rolling {
     this.budget.release(state.unit, before - state.size)
     const next = ring.earliest()
     if (next === undefined) ring.expiry = undefined
-    else
-      this.expiries.renew(
-        expiry,
-        next,
-        ring.timeOf(ring.head) + this.ms,
-        true,
-        ring.orderOf(ring.head),
-      )
+    else {
+      expiry.at = ring.timeOf(ring.head) + this.ms
+      expiry.rank = this.expiries.rank(true)
+      expiry.order = ring.orderOf(ring.head)
+      renew(this.port, expiry, next)
+    }
     this.report(state, time)
   }
 
