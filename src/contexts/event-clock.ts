@@ -78,8 +78,9 @@ export class EventClock implements Clock {
   #arrivals = 0
   readonly ignoresWall: boolean
   private readonly timeOf: EventClockOptions['timeOf']
-  /** Whether an event that is in order needs no more than to be delivered. */
-  private readonly isImmediate: boolean
+  private readonly lateness: number
+  /** Whether an event that is not late needs no further check, and no reading of the wall. */
+  private readonly isSimple: boolean
   /** By key, in a rule that goes on at its limit. */
   #waiting: Map<unknown, Waiting> | undefined
 
@@ -90,7 +91,8 @@ export class EventClock implements Clock {
   ) {
     this.ignoresWall = options.idle === Infinity
     this.timeOf = options.timeOf
-    this.isImmediate = this.ignoresWall && options.isTrusting && options.lateness === 0
+    this.lateness = options.lateness
+    this.isSimple = this.ignoresWall && options.isTrusting
   }
 
   start(): void {
@@ -112,13 +114,9 @@ export class EventClock implements Clock {
   receive(event: unknown): void {
     const { run, timeOf } = this
     const time = timeOf(event)
-    if (
-      this.isImmediate === true &&
-      typeof time === 'number' &&
-      time >= run.now &&
-      time < Infinity
-    ) {
-      run.deliver(event, (run.now = this.newest = time))
+    if (this.isSimple === true && typeof time === 'number' && time >= run.now && time < Infinity) {
+      if (this.lateness === 0) run.deliver(event, (run.now = this.newest = time))
+      else this.take(event, time)
     } else this.#admit(event, time)
   }
 
@@ -138,7 +136,7 @@ export class EventClock implements Clock {
     while ((timer = this.run.next())?.owner.postpone?.(timer.state!, timer))
     // A first event has nothing to be ahead of.
     if (this.newest === -Infinity) this.#judge(true, this.heardAt)
-    this.moveTo(this.newest + this.#quiet() - this.options.lateness)
+    this.moveTo(this.newest + this.#quiet() - this.lateness)
   }
 
   wakeAt(): number {
@@ -182,10 +180,13 @@ export class EventClock implements Clock {
   }
 
   #accept(event: unknown, time: number): void {
-    const { run } = this
-    const { lateness, idle } = this.options
-    if (time < run.now) return this.#late(event, time)
-    if (idle < Infinity) this.heardAt = this.wall.now()
+    if (time < this.run.now) return this.#late(event, time)
+    if (!this.ignoresWall) this.heardAt = this.wall.now()
+    this.take(event, time)
+  }
+
+  private take(event: unknown, time: number): void {
+    const { run, lateness } = this
     if (time > this.newest) this.newest = time
     if (lateness === 0) return run.deliver(event, (run.now = time))
     // What is due goes first, so that a full buffer can always drain.
@@ -198,9 +199,9 @@ export class EventClock implements Clock {
   holdBack(event: unknown, at: number, isLoaded?: boolean): void {
     const { run } = this
     const { budget } = run.port
-    const unit = budget.hasHandler ? this.#shareOf(event) : run.root
+    const unit = budget.hasHandler === true ? this.#shareOf(event) : run.root
     if (isLoaded) budget.restore(unit)
-    else if (!budget.hold(unit, event)) return
+    else if (budget.hold(unit, event) === false) return
     this.held.push({ at, rank: 0, order: this.#arrivals++, later: undefined, event, unit })
     if (unit === run.root) return
     this.#waiting!.set((unit as Waiting).id, unit as Waiting)
@@ -241,7 +242,10 @@ export class EventClock implements Clock {
   moveTo(time: number): void {
     const { run } = this
     if (time > run.now) run.now = time
-    for (let next; (next = this.held.peek()) && next.at <= time && !run.isStopped;) {
+    for (
+      let next;
+      (next = this.held.peek()) !== undefined && next.at <= time && run.isStopped === false;
+    ) {
       this.held.shift(next)
       this.#release(next.unit)
       run.deliver(next.event, next.at)
