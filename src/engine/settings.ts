@@ -1,6 +1,6 @@
 /** The settings that patterns of more than one folder read. */
 import type { Stamp } from './match.js'
-import type { Outlet } from './port.js'
+import type { Outlet, Port } from './port.js'
 import type { KeyRecord } from './saving.js'
 
 /** How one operand's event is chosen among candidates. */
@@ -29,4 +29,12 @@ export interface PatternSettings {
   readonly keyed?: KeyedOutlet
   /** Set by a chain whose events are intervals: when the event being handled began. */
   readonly startOf?: ((event: unknown) => number) | undefined
+}
+
+/** The way out for a pattern that builds its matches with their key, if it has one. */
+export function keyedEmit(
+  { out }: Port,
+  { keyed }: PatternSettings,
+): KeyedOutlet['emit'] | undefined {
+  return keyed?.inPlaceOf === out ? keyed.emit : undefined
 }

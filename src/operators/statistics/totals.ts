@@ -33,7 +33,7 @@ export function add(
 ): void {
   const { columns, cells, slots } = layout
   const index = listed || contents.size === 0 ? contents.size : 1
-  if (index === contents.room) relocate(layout, contents, 2 * index || 2)
+  if (index === contents.room) relocate(layout, contents, roomAfter(index))
   const { numbers, values } = contents
   const row = rowOf(layout, contents, index)
   const newer = contents.count - contents.older
@@ -113,6 +113,11 @@ export function removeOldest(layout: Layout, contents: Contents, holdsOn: boolea
   contents.older--
   contents.count--
   if (--contents.size * 8 <= contents.room) shrink(layout, contents)
+}
+
+/** The next size of a full ring. Small ones skip a size, as moving costs more than their spare room. */
+function roomAfter(room: number): number {
+  return room === 8 || room === 32 ? 4 * room : 2 * room || 2
 }
 
 /** Gives up the room of a ring that is mostly empty. */

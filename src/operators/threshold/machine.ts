@@ -4,7 +4,7 @@ import type { Stamp } from '../../engine/match.js'
 import { fits, type Test, typesOf } from '../../engine/operand.js'
 import type { Port } from '../../engine/port.js'
 import type { Scope } from '../../engine/scope.js'
-import type { PatternSettings } from '../../engine/settings.js'
+import { keyedEmit, type PatternSettings } from '../../engine/settings.js'
 import type { Standing } from '../../engine/trace.js'
 import { setInvalidAside } from '../common/invalid.js'
 import { type Levels, qualifies } from '../common/level.js'
@@ -33,10 +33,11 @@ export interface MachineOptions extends WindowOptions {
 /** The machine of `threshold`. Each instance has one timer for its window, however many events it holds. */
 export function thresholdMachine(
   port: Port,
-  { deferred = false, consume = 'none', collect = false }: PatternSettings,
+  settings: PatternSettings,
   options: MachineOptions,
 ): Machine<State, ThresholdForm> {
   const { present, trace } = port
+  const { deferred = false, consume = 'none', collect = false } = settings
   const { of, over, levels, when, life } = options
   /** Whether what was true at one evaluation matters at the next. */
   const remembers =
@@ -349,7 +350,8 @@ export function thresholdMachine(
     },
   }
   if (!fixedLevel || deferred || !isPlain(options, port)) return machine
-  const { budget } = port
-  const parts = { of, level: fixedLevel, window, budget, tiesLeaveFirst, deadlines, judge, watch }
-  return new PlainThreshold(machine, parts)
+  const onlyEmits = !remembers && consume === 'none' && !collect
+  const emitKeyed = onlyEmits ? keyedEmit(port, settings) : undefined
+  const parts = { of, level: fixedLevel, window, tiesLeaveFirst, deadlines, judge, watch }
+  return new PlainThreshold(machine, port, { ...parts, emitKeyed })
 }

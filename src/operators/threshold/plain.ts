@@ -3,6 +3,9 @@ import type { Deadlines } from '../../engine/deadlines.js'
 import { Forwarder } from '../../engine/forwarder.js'
 import type { Machine } from '../../engine/machine.js'
 import { fits, type Test } from '../../engine/operand.js'
+import type { Port } from '../../engine/port.js'
+import type { KeyRecord } from '../../engine/saving.js'
+import type { KeyedOutlet } from '../../engine/settings.js'
 import type { Level } from '../common/level.js'
 import { join, sideOf } from '../statistics/plain.js'
 import type { Column } from '../statistics/rows.js'
@@ -15,11 +18,12 @@ export interface PlainParts {
   readonly of: Test | undefined
   readonly level: Level
   readonly window: SlidingWindow
-  readonly budget: Budget
   readonly tiesLeaveFirst: boolean
   readonly deadlines: Pick<Deadlines<State>, 'nextOrder'>
   /** Takes a result that may qualify, or that an alarm depends on. */
   readonly judge: (state: State, value: number, time: number) => void
+  /** Set inside a key, if a result that qualifies is emitted and changes nothing else. */
+  readonly emitKeyed: KeyedOutlet['emit'] | undefined
   /** Sees to it that events leave. */
   readonly watch: (state: State) => void
 }
@@ -46,14 +50,15 @@ export class PlainThreshold extends Forwarder<State, ThresholdForm> {
 
   constructor(
     general: Machine<State, ThresholdForm>,
+    private readonly port: Port,
     private readonly parts: PlainParts,
   ) {
     super(general)
-    const { of, window, budget, tiesLeaveFirst, level } = parts
+    const { of, window, tiesLeaveFirst, level } = parts
     const column = window.layout.columns[0]!
     this.of = of
     this.value = column.value
-    this.budget = budget
+    this.budget = port.budget
     this.ms = window.over.ms
     this.cells = window.layout.cells
     this.cell = column.kind === 'count' ? 0 : column.cell
@@ -109,8 +114,26 @@ export class PlainThreshold extends Forwarder<State, ThresholdForm> {
     if (state.fillingSince !== undefined) return
     const result = this.resultOf(state)
     if (state.life !== undefined || (this.sign > 0 ? result >= this.bound : result <= this.bound)) {
-      this.parts.judge(state, result, time)
+      this.judge(state, event, result, time)
     } else if (state.timer === undefined) this.parts.watch(state)
+  }
+
+  private judge(state: State, last: unknown, value: number, time: number): void {
+    const { parts } = this
+    const { emitKeyed } = parts
+    if (emitKeyed === undefined || value === this.bound) return parts.judge(state, value, time)
+    const unit = state.unit as KeyRecord
+    emitKeyed(unit, {
+      events: { first: state.values[state.head + 1], last },
+      start: state.numbers[0]!,
+      end: time,
+      time,
+      detectedAt: this.port.present.now,
+      state: 'raised',
+      value,
+      key: unit.key,
+    })
+    if (state.timer === undefined) parts.watch(state)
   }
 
   /** The result of a window that is not empty. */

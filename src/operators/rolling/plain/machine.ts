@@ -5,7 +5,7 @@ import { fits } from '../../../engine/operand.js'
 import type { Port } from '../../../engine/port.js'
 import type { KeyRecord } from '../../../engine/saving.js'
 import type { Present, Timer } from '../../../engine/scheduler.js'
-import type { KeyedOutlet, PatternSettings } from '../../../engine/settings.js'
+import { keyedEmit, type KeyedOutlet, type PatternSettings } from '../../../engine/settings.js'
 import { type MachineOptions, Rolling } from '../machine.js'
 import type { State } from '../state.js'
 import type { PlainColumn, PlainWindow } from './window.js'
@@ -24,13 +24,12 @@ export class PlainRolling extends Rolling {
 
   constructor(port: Port, settings: PatternSettings, options: MachineOptions, window: PlainWindow) {
     super(port, settings, options, window)
-    const { keyed } = settings
     this.ms = options.over.ms
     this.tiesLeaveFirst = !options.over.inclusive
     this.columns = window.columns
     this.budget = port.budget
     this.present = port.present
-    this.emitKeyed = keyed?.inPlaceOf === port.out ? keyed.emit : undefined
+    this.emitKeyed = keyedEmit(port, settings)
   }
 
   override onEvent(state: State, event: unknown, time: number): void {
