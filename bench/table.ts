@@ -1,5 +1,5 @@
 export const speed = (perSecond: number): string =>
-  perSecond >= 1e6
+  perSecond >= 999_500
     ? `${(perSecond / 1e6).toFixed(1)}M`
     : perSecond >= 1e3
       ? `${Math.round(perSecond / 1e3)}k`

@@ -351,7 +351,14 @@ export function thresholdMachine(
   }
   if (!fixedLevel || deferred || !isPlain(options, port)) return machine
   const onlyEmits = !remembers && consume === 'none' && !collect
-  const emitKeyed = onlyEmits ? keyedEmit(port, settings) : undefined
-  const parts = { of, level: fixedLevel, window, tiesLeaveFirst, deadlines, judge, watch }
-  return new PlainThreshold(machine, port, { ...parts, emitKeyed })
+  return new PlainThreshold(machine, port, {
+    of,
+    level: fixedLevel,
+    window,
+    tiesLeaveFirst,
+    deadlines,
+    judge,
+    emitKeyed: onlyEmits ? keyedEmit(port, settings) : undefined,
+    watch,
+  })
 }
