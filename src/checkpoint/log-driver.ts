@@ -1,3 +1,4 @@
+import { Floods } from '../contexts/floods.js'
 import { createClock, Wall } from '../engine/clock.js'
 import type { Description } from '../engine/description.js'
 import { Run } from '../engine/run.js'
@@ -26,7 +27,7 @@ export class LogDriver {
     this.#place = host.place
     const wall = new Wall(() => this.storedAt)
     const open: Opener = (description, own) => {
-      const run = new Run(description, own)
+      const run = new Run(description, own, own.onSetAside ? { Floods } : {})
       return { run, clock: createClock(run, wall), wall }
     }
     this.checkpointer = new Checkpointer(rule, () => this.running, host)

@@ -1,12 +1,11 @@
-import type { Share } from '../engine/budget.js'
 import { type Clock, nextDue, type Wall } from '../engine/clock.js'
 import { type Handler, show } from '../engine/errors.js'
-import { identify } from '../engine/key.js'
 import type { Port } from '../engine/port.js'
 import type { Run } from '../engine/run.js'
-import type { Unit } from '../engine/scope.js'
 import { setAside } from '../engine/set-aside.js'
-import { type Timed, TimeQueue } from '../engine/time-queue.js'
+import { TimeQueue } from '../engine/time-queue.js'
+import type { Floods } from './floods.js'
+import type { Held, WaitingShares } from './waiting-shares.js'
 
 export interface EventClockOptions {
   readonly timeOf: (event: unknown) => unknown
@@ -17,22 +16,10 @@ export interface EventClockOptions {
   /** Whether neither of those is set. */
   readonly isTrusting: boolean
   readonly clockBy: ((event: unknown) => unknown) | undefined
-  /** That of the rule's `partitionBy`, if it has one. */
-  readonly keyOf: ((event: unknown) => unknown) | undefined
   readonly start: number | undefined
   readonly expire: boolean
   readonly onLate: Handler<unknown> | undefined
   readonly onInvalid: Handler<unknown> | undefined
-}
-
-interface Held extends Timed {
-  readonly event: unknown
-  readonly unit: Unit
-}
-
-/** The events of one key that wait for the clock. */
-interface Waiting extends Share {
-  readonly id: unknown
 }
 
 type Arrival = readonly [event: unknown, at: number]
@@ -81,8 +68,8 @@ export class EventClock implements Clock {
   private readonly lateness: number
   /** Whether an event that is not late needs no further check, and no reading of the wall. */
   private readonly isSimple: boolean
-  /** By key, in a rule that goes on at its limit. */
-  #waiting: Map<unknown, Waiting> | undefined
+  /** Set in a rule that goes on at its limit. */
+  private shares: WaitingShares | undefined = undefined
 
   constructor(
     private readonly run: Run,
@@ -199,44 +186,12 @@ export class EventClock implements Clock {
   holdBack(event: unknown, at: number, isLoaded?: boolean): void {
     const { run } = this
     const { budget } = run.port
-    const unit = budget.hasHandler === true ? this.#shareOf(event) : run.root
+    const shares = (this.shares ??= (budget.floods as Floods | undefined)?.sharesOf(run, this.held))
+    const unit = shares === undefined ? run.root : shares.shareOf(event)
     if (isLoaded) budget.restore(unit)
     else if (budget.hold(unit, event) === false) return
     this.held.push({ at, rank: 0, order: this.#arrivals++, later: undefined, event, unit })
-    if (unit === run.root) return
-    this.#waiting!.set((unit as Waiting).id, unit as Waiting)
-    // Another key may have to give way.
-    run.advance(-Infinity, true)
-  }
-
-  #shareOf(event: unknown): Waiting {
-    const { root } = this.run
-    let key
-    try {
-      key = this.options.keyOf?.(event)
-    } catch {
-      // It will throw again when the event is delivered.
-    }
-    const id = identify(key)
-    const known = (this.#waiting ??= new Map<unknown, Waiting>()).get(id)
-    if (known) return known
-    const parent = { parent: root, unit: root, giveWay: this.#giveWay }
-    return { parent, unit: root, key, id, events: 0 }
-  }
-
-  readonly #giveWay = (share: Waiting, report: (event: unknown) => void): void => {
-    const all = this.held.items().sort((a, b) => a.order - b.order)
-    this.held.reset(all.filter(({ unit }) => unit !== share))
-    for (const { unit, event } of all) {
-      if (unit !== share) continue
-      this.#release(unit)
-      report(event)
-    }
-  }
-
-  #release(unit: Unit): void {
-    this.run.port.budget.release(unit)
-    if (unit.events === 0) this.#waiting?.delete((unit as Waiting).id)
+    shares?.onHeld(unit)
   }
 
   moveTo(time: number): void {
@@ -247,7 +202,8 @@ export class EventClock implements Clock {
       (next = this.held.peek()) !== undefined && next.at <= time && run.isStopped === false;
     ) {
       this.held.shift(next)
-      this.#release(next.unit)
+      run.port.budget.release(next.unit)
+      this.shares?.onReleased(next.unit)
       run.deliver(next.event, next.at)
     }
     if (time >= run.due) run.advance(time, false)

@@ -1,6 +1,5 @@
 import type { Observable } from 'rxjs'
 import type { ClockDescription } from '../engine/clock.js'
-import { partsWith } from '../engine/description.js'
 import { type Duration, toInstant, toMs } from '../engine/duration.js'
 import { type Handler, refuse, show } from '../engine/errors.js'
 import { type Policy, unwrapped, wrapper } from '../engine/operator.js'
@@ -75,11 +74,7 @@ export function eventTime<E>(
     { name: 'eventTime', options, shape: { clockBy }, numbers: parsed },
     unwrapped,
     (): Partial<ClockDescription> => ({
-      createClock(run, wall) {
-        // Under switchRule, only the run knows the rule inside.
-        const keyOf = partsWith<EventClockOptions>(run.description, 'keyOf')[0]?.keyOf
-        return new (clockBy ? SeparateClocks : EventClock)(run, wall, { ...parsed, keyOf })
-      },
+      createClock: (run, wall) => new (clockBy ? SeparateClocks : EventClock)(run, wall, parsed),
       connected,
     }),
   )

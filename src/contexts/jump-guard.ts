@@ -87,7 +87,7 @@ export class JumpGuard {
   #refuse(start: number, end: number, most: number): void {
     const { agenda, budget } = this.#port
     const problem = `The clock went from ${start} to ${end}, which is over the limit of ${most} ${this.#what} for one jump.`
-    const tell = budget.hasHandler ? undefined : agenda.scheduler.excuseJump?.(start, end)
+    const tell = budget.floods ? undefined : agenda.scheduler.excuseJump?.(start, end)
     if (tell) {
       const message = `${problem} The rule was down, so it skipped those ${this.#what}.`
       return tell(new CepError('overflow', message, { start, end }))

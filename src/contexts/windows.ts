@@ -185,7 +185,7 @@ export class Windows {
   #count({ unit }: Scope, change: number): void {
     const { budget } = this.#port
     budget.countWindows(change)
-    if (budget.hasHandler) unit.windows = (unit.windows ?? 0) + change
+    if (budget.floods) unit.windows = (unit.windows ?? 0) + change
   }
 
   #setEnd(frame: Frame, order?: number): void {

@@ -13,7 +13,14 @@ import {
 } from 'rxjs'
 import { Budget, type Limits } from './budget.js'
 import { Deadlines } from './deadlines.js'
-import { compile, type Description, layerWith, partsWith, settingsOf } from './description.js'
+import {
+  compile,
+  type Description,
+  layerWith,
+  partsWith,
+  type Settings,
+  settingsOf,
+} from './description.js'
 import { CepError, refuse } from './errors.js'
 import type { CloseReason, Machine } from './machine.js'
 import type { Stamp } from './match.js'
@@ -178,7 +185,7 @@ function hostedMachine(
       const settle = (): void =>
         enter(() => outputs.splice(0).forEach((value) => subscriber.next(value)))
       const { limits } = settingsOf<{ limits?: Limits<unknown> }>(rule)
-      const budget = limits ? new Budget(limits, port) : port.budget
+      const budget = limits ? new Budget(limits, port, settings as Settings) : port.budget
       const machine = compile(rule, through({ ...port, budget }, collect, settle), settings)
       let state: Scope | undefined = machine.create(instance, present.time)
       const close = (reason: CloseReason): void => {

@@ -67,7 +67,7 @@ export class Run extends Scheduler {
         settle() {},
       },
       agenda,
-      budget: new Budget(limits, { trace, onSetAside, agenda }),
+      budget: new Budget(limits, { trace, onSetAside, agenda }, settings),
       trace,
       onSetAside,
       onChange,

@@ -3,7 +3,7 @@
  * the queue of deadlines, at its reader's stage. So at one instant each rule runs only after all
  * the rules that it reads.
  */
-import { Budget, type Limits } from '../engine/budget.js'
+import { Budget, type ControlsFloods, type Limits } from '../engine/budget.js'
 import { afterRunningOut, Deadlines, laterStage, meetOutOfTurn } from '../engine/deadlines.js'
 import { compile, settingsOf } from '../engine/description.js'
 import { CepError, show } from '../engine/errors.js'
@@ -84,7 +84,7 @@ export function relay(
     const readers = placesOf(members, (other) => other.inputs.includes(place))
     const trace = port.trace && named(port.trace, name ?? patternOf(rule), name === undefined)
     const { limits = settings.limits } = settingsOf<RelaySettings>(rule)
-    const budget = new Budget(limits, { ...port, trace })
+    const budget = new Budget(limits, { ...port, trace }, settings as ControlsFloods)
     port.budget.members.push(budget)
     const outer = settings.ruleName
     const ruleName =

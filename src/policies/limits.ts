@@ -1,3 +1,4 @@
+import { Floods } from '../contexts/floods.js'
 import type { Limits } from '../engine/budget.js'
 import type { Policy } from '../engine/operator.js'
 import { checkOptions, toCount, toFunction } from '../engine/options.js'
@@ -19,5 +20,5 @@ export function limits<E>(options: Limits<E>): Policy<E> {
   }
   if (options.onOverflow !== undefined) toFunction(options.onOverflow, 'limits: onOverflow')
   // Limits are no part of the rule's structure: a checkpoint outlives a change of them.
-  return setting({ name: 'limits' }, { ...options })
+  return setting({ name: 'limits' }, { ...options, Floods })
 }

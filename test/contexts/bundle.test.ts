@@ -33,3 +33,9 @@ test('partitionBy and eventTime bring in no window', async () => {
   expect(files).toMatch(/partitions/)
   expect(files).not.toMatch(/window/)
 })
+
+test('what has a flooding key give way is bundled only with limits', async () => {
+  const floodControl = /floods|waiting-shares/
+  expect(await bundle('sequence, partitionBy, eventTime')).not.toMatch(floodControl)
+  expect(await bundle('limits')).toMatch(floodControl)
+})
