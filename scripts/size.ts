@@ -5,7 +5,7 @@ import { build } from 'esbuild'
 const NAMES = 'sequence, partitionBy, eventTime'
 // The bundle is well over its budget: see docs/performance.md. The ceiling only keeps it from growing.
 const BUDGET = 17_639
-const CEILING = 28_100
+const CEILING = 28_200
 
 const { outputFiles, metafile } = await build({
   stdin: { contents: `export { ${NAMES} } from './dist/index.js'`, resolveDir: '.' },

@@ -34,12 +34,14 @@ export function saveEventClock(clock: EventClock, { screen }: RowWriter): EventC
   return [held.map(({ event, at }) => [event, at]), newest, suspect, heardAt, graceUntil]
 }
 
-export function loadEventClock(clock: EventClock, form: EventClockForm): void {
+/** `loadedAt` is the wall time of the load. A clock that has only now been given `idle` counts its quiet from then. */
+export function loadEventClock(clock: EventClock, form: EventClockForm, loadedAt: number): void {
   const [held, newest, suspect, heardAt, graceUntil = -Infinity] = form
   for (const [event, at] of held) clock.holdBack(event, at, true)
   clock.newest = newest
   clock.suspect = suspect
-  clock.heardAt = heardAt
+  const hasHeard = newest > -Infinity || suspect !== undefined
+  if (!clock.ignoresWall && hasHeard) clock.heardAt = heardAt > -Infinity ? heardAt : loadedAt
   clock.graceUntil = graceUntil
 }
 
@@ -68,6 +70,7 @@ export function loadClocks(
   { run, ids }: Running,
   clocks: SeparateClocks,
   reader: Reader,
+  loadedAt: number,
   loadInstance: (form: Form) => void,
 ): void {
   clocks.serial = SERIAL
@@ -78,7 +81,11 @@ export function loadClocks(
       run.now = fromTime(now)
       run.time = fromTime(time)
       const waiting = suspect ? arrival(suspect) : undefined
-      loadEventClock(clock, [held.map(arrival), fromTime(newest), waiting, fromTime(heardAt)])
+      loadEventClock(
+        clock,
+        [held.map(arrival), fromTime(newest), waiting, fromTime(heardAt)],
+        loadedAt,
+      )
       ids.load({ time: run.time, counts: new Map(outputs), inherited: new Map() }, run)
       if (instance.length > 0) loadInstance(instance[0]!)
     }

@@ -152,14 +152,15 @@ export function loadSnapshot(
   }
   const reader = readerFor(change, rows, isOnWallTime ? facts.now : undefined)
   if (facts.alarms !== null) alarms.load(facts.alarms, reader, change)
-  if (isOnWallTime && hasChanged) run.now = Math.max(facts.wall, present?.() ?? -Infinity)
+  const loadedAt = hasChanged ? Math.max(facts.wall, present?.() ?? -Infinity) : facts.wall
+  if (isOnWallTime && hasChanged) run.now = loadedAt
   // The times of another kind of clock mean nothing to this one.
   if (typeof facts.clock !== kind) return facts.position
 
   run.now = Math.max(run.now, facts.now)
   run.time = facts.time
   if (clocks) clocks.graceUntil = facts.clock as number
-  else if (facts.clock) loadEventClock(clock as EventClock, facts.clock as EventClockForm)
+  else if (facts.clock) loadEventClock(clock as EventClock, facts.clock as EventClockForm, loadedAt)
   ids.load(facts.ids, run)
   const loadInstance = (saved: Form): void => {
     if (change.difference) return void run.begin(run.now)
@@ -168,7 +169,7 @@ export function loadSnapshot(
     bringForward(run, isOnWallTime && hasChanged ? facts.wall : run.now)
   }
   run.isLoading = true
-  if (clocks) loadClocks(running, clocks, reader, loadInstance)
+  if (clocks) loadClocks(running, clocks, reader, loadedAt, loadInstance)
   else if (facts.hasBegun) loadInstance(form)
   run.isLoading = false
   return facts.position

@@ -121,15 +121,23 @@ export class EventClock implements Clock {
     let timer
     do if (this.wall.now() < this.wakeAt()) return
     while ((timer = this.run.next())?.owner.postpone?.(timer.state!, timer))
+    // Rounding must not leave the clock just short of what it woke for, or it would wake for ever.
+    let due = -Infinity
+    if (this.newest > due) due = this.#due()
     // A first event has nothing to be ahead of.
-    if (this.newest === -Infinity) this.#judge(true, this.heardAt)
-    this.moveTo(this.newest + this.#quiet() - this.lateness)
+    else this.#judge(true, this.heardAt)
+    this.moveTo(Math.max(due, this.newest + this.#quiet() - this.lateness))
+  }
+
+  /** The event time of the next deadline, or of the next event that waits. */
+  #due(): number {
+    return Math.min(nextDue(this.run), this.held.peek()?.at ?? Infinity)
   }
 
   wakeAt(): number {
     const { idle, lateness } = this.options
     if (idle === Infinity) return idle
-    const due = Math.min(nextDue(this.run), this.held.peek()?.at ?? Infinity)
+    const due = this.#due()
     const wait =
       this.newest > -Infinity ? due + lateness - this.newest : this.suspect ? 0 : Infinity
     return wait < Infinity ? Math.max(this.graceUntil, this.heardAt + Math.max(idle, wait)) : wait

@@ -58,11 +58,12 @@ export class Floods implements FloodControl {
       budget.overflow(resource, event, message)
     const giveWay = (): unknown => budget[resource] > max && parent.giveWay(flood as never, report)
     const root = rootOf(flood)
+    const { scheduler } = this.#port.agenda
     // A machine is in the middle of an event, so this waits as the very next deadline.
-    this.#port.agenda.scheduler.schedule({
+    scheduler.schedule({
       at: -Infinity,
       rank: 0,
-      order: 0,
+      order: scheduler.order++,
       later: undefined,
       owner: { role: 'upkeep', meet: () => (root.visit ? root.visit(giveWay) : giveWay()) },
       state: flood,

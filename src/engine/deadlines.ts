@@ -116,7 +116,10 @@ export function laterStage(port: Port, stages: number): Port {
   return { ...port, agenda: { ...port.agenda, stage: port.agenda.stage + stages } }
 }
 
-/** Sets the deadline that is being met again, once it has a time no earlier. Call it before any other is set. */
+/**
+ * Sets the deadline that is being met again, for the later time that its record now has. The record must
+ * still be first in the queue: it was met in its turn, and no other deadline has been set since.
+ */
 export function renew({ agenda: { scheduler } }: Port, timer: Timer, state: Scope): void {
   const { timers } = scheduler
   timer.state = state

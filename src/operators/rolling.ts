@@ -112,7 +112,7 @@ export function rolling(
     (port, settings: PatternSettings) => {
       const followsEvents = parsed.every === undefined && !settings.deferred
       const { collect = false } = settings
-      // Keys that may fail alone share no ring.
+      // Under `onError`, a key that failed may leave rows behind, which would hold up a shared ring.
       return followsEvents && !collect && isPlain(parsed, port) && !port.agenda.guard
         ? new PlainRolling(port, settings, parsed, new PlainWindow(port, parsed))
         : new Rolling(

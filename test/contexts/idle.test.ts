@@ -3,6 +3,7 @@ import * as cep from 'rxjs-cep'
 import { timeline } from 'rxjs-cep/testing'
 import { describe, expect, test } from 'vitest'
 import type { Event, Rule } from '../checkpoint/rules.js'
+import { memoryStore } from '../checkpoint/support.js'
 
 const value = (e: Event) => e.value
 const event = (at: number, type: Event['type'] = 'a'): Event => ({
@@ -47,5 +48,37 @@ describe.each([
     }
     expect(lateAt(190)).toEqual([])
     expect(lateAt(210)).toEqual([105])
+  })
+
+  const quiet = (wait: number, options: object) =>
+    cep.detect(
+      cep.silence<Event>({ for: wait }),
+      cep.eventTime((e) => e.at, { ...clocks, ...options }),
+    )
+
+  test.each([2 / 3, 0.7, 1 / 7, 12.1])(
+    'idle reaches a deadline of %d ms, whatever the rounding',
+    (wait) => {
+      for (const at of [0.1, 0.3, 1e12 + 0.1]) {
+        const alarms = timeline(quiet(wait, { idle: 3, lateness: 4 }), [[0, event(at)]], {
+          until: 99,
+        })
+        expect(alarms.map(([, { time }]) => time)).toEqual([at + wait])
+      }
+    },
+  )
+
+  test('a deploy that adds idle counts the quiet from then, even if the rule once had it', () => {
+    const store = memoryStore()
+    const deploy = (from: number, options: object, arrivals: [number, Event][]) =>
+      timeline(cep.checkpoint(store)(quiet(100, options)), arrivals, {
+        from,
+        until: from + 150,
+        complete: false,
+      }).map(([arrival, { time }]) => [arrival, time])
+    expect(deploy(0, {}, [[0, event(0)]])).toEqual([])
+    expect(deploy(200, { idle: 5 }, [[340, event(340)]])).toEqual([[300, 100]])
+    expect(deploy(400, {}, [[400, event(400)]])).toEqual([])
+    expect(deploy(600, { idle: 5 }, [])).toEqual([[700, 500]])
   })
 })

@@ -1,4 +1,4 @@
-import { concatWith, from, NEVER, tap } from 'rxjs'
+import { concatWith, from, NEVER, type OperatorFunction, tap } from 'rxjs'
 import * as cep from 'rxjs-cep'
 import { checkpoint, detect, eventTime, limits, partitionBy } from 'rxjs-cep'
 import { describe, expect, test } from 'vitest'
@@ -77,6 +77,34 @@ test('a key that gives way is named, also after a restart and inside a network',
   live(flood(9, 0))
   expect(live([all('ordered', 1)[0]!, ticks[0]!])).toMatchObject([{ value: { key: 'k0' } }])
   expect(told).toEqual(['flood', expect.stringContaining('key "flood" lost the 9 that it held')])
+})
+
+test('keys give way in the order in which they were chosen, whatever other deadlines wait', () => {
+  const counted = (over: number) => cep.rolling({ over, stats: { n: { aggregate: 'count' } } })
+  // Each entry is a key and a time. A broadcast, marked c, passes the limit many times at once.
+  const events =
+    '5@0 2@0 13@0 7@0 4@1 24@1 9@1 26@1 c@1 16@1 1@2 10@2 20@2 29@3 c@3 c@3 27@3 28@4 14@4 0@4 c@4 c@5'
+      .split(' ')
+      .map((entry) => entry.split('@'))
+      .map(([key, time]) => ({ type: key, key, at: Number(time) }))
+  const toldBeside = (neighbour: OperatorFunction<unknown, unknown>) => {
+    const told: string[] = []
+    const limited = detect(
+      counted(3),
+      limits({ events: 85, onOverflow: (_, { message }) => told.push(message) }),
+      cep.categorize({ x: () => true, y: () => true }),
+      partitionBy((e) => e.key, { broadcast: 'c' }),
+    )
+    const net = cep.network((n) =>
+      n.rule('other', 'source', neighbour).rule('limited', 'source', limited),
+    )
+    collect(from(events).pipe(detect(net, eventTime(at))))
+    return told
+  }
+  const alone = toldBeside(counted(Infinity))
+  expect(alone.join()).toMatch(/lost the/)
+  expect(toldBeside(counted(30))).toEqual(alone)
+  expect(toldBeside(cep.absence({ after: () => true, missing: 'x', within: 30 }))).toEqual(alone)
 })
 
 test('where no key holds more than the newcomer would, the newcomer is refused', () => {

@@ -95,6 +95,7 @@ export class Rolling implements Machine<State, RollingForm> {
       this.report(state, time)
     }
     window.discard(state)
+    // This comes last, as a shared ring passes its deadline on to a row that is still there.
     this.cancelExpiries(state, Infinity)
   }
 

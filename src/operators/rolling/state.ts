@@ -6,7 +6,7 @@ import type { SharedRing } from './plain/shared-ring.js'
 
 export interface State extends Windowed {
   /** Only a plain window has these three: where its rows are, and its oldest and newest event. */
-  ring: SharedRing<State> | undefined
+  shared: SharedRing<State> | undefined
   first: unknown
   last: unknown
   /** The next multiple of `every`, or a report that a change of rule has made due. */
@@ -31,7 +31,7 @@ export function blank(parent: Scope): State {
     size: 0,
     count: 0,
     older: 0,
-    ring: undefined,
+    shared: undefined,
     first: undefined,
     last: undefined,
     parent,

@@ -10,6 +10,9 @@ import { type MachineOptions, Rolling } from '../machine.js'
 import type { State } from '../state.js'
 import type { PlainColumn, PlainWindow } from './window.js'
 
+/** Where an instance has the time of its oldest event. An imported constant would be slower to read. */
+const START = 0
+
 /**
  * `rolling` for a plain window that reports each arrival and expiry. The shared ring is already a
  * queue of expiries, so only its earliest row has a deadline.
@@ -38,8 +41,8 @@ export class PlainRolling extends Rolling {
     if (window.read(state, event) === false) return
     const order = this.expiries.nextOrder()
     const hasAged =
-      state.numbers[0]! + this.ms <= time && window.ageOut(state, time, this.tiesLeaveFirst)
-    if (hasAged) this.cancelExpiries(state, 1)
+      state.numbers[START]! + this.ms <= time && window.ageOut(state, time, this.tiesLeaveFirst)
+    if (hasAged) this.cancelExpiries(state)
     if (this.budget.hold(state.unit, event) === true) {
       window.append(state, event, time, order)
       if (state.size === 1) this.setExpiry(state, time, order)
@@ -48,15 +51,16 @@ export class PlainRolling extends Rolling {
   }
 
   protected override onExpiry(state: State, time: number, expiry: Timer<undefined>): void {
-    const ring = state.ring!
+    const ring = state.shared!
     const before = state.size
     do this.window.removeOldest(state)
-    while (state.size > 0 && state.numbers[0]! + this.ms <= time)
+    while (state.size > 0 && state.numbers[START]! + this.ms <= time)
     this.budget.release(state.unit, before - state.size)
     const next = ring.earliest()
     if (next === undefined) ring.expiry = undefined
     else {
       expiry.at = ring.timeOf(ring.head) + this.ms
+      // A change of rule may have altered the rank, to bring the deadline forward.
       expiry.rank = this.expiries.rank(true)
       expiry.order = ring.orderOf(ring.head)
       renew(this.port, expiry, next)
@@ -65,7 +69,7 @@ export class PlainRolling extends Rolling {
   }
 
   protected override setExpiry(state: State, time: number, order: number): void {
-    const ring = state.ring!
+    const ring = state.shared!
     const { expiry } = ring
     const at = time + this.ms
     if (expiry !== undefined && (expiry.at === at ? expiry.order <= order : expiry.at < at)) return
@@ -73,9 +77,10 @@ export class PlainRolling extends Rolling {
     ring.expiry = this.expiries.set(state, at, true, undefined, order)
   }
 
-  protected override cancelExpiries(state: State, count: number): void {
-    const { ring } = state
-    if (count === 0 || ring?.expiry?.state !== state) return
+  /** Once an instance has lost rows: if the deadline was for one of them, it passes to the earliest row left. */
+  protected override cancelExpiries(state: State): void {
+    const ring = state.shared
+    if (ring?.expiry?.state !== state) return
     this.expiries.cancel(ring.expiry)
     ring.expiry = undefined
     const next = ring.earliest()
@@ -97,7 +102,7 @@ export class PlainRolling extends Rolling {
       else value[column.name] = result
     }
     const events = { first: state.first, last: state.last }
-    const start = numbers[0]!
+    const start = numbers[START]!
     const detectedAt = this.present.now
     if (emitKeyed !== undefined) {
       const unit = state.unit as KeyRecord

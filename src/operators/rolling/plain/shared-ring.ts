@@ -37,7 +37,10 @@ export class SharedRing<Owner> {
   private latestTime = -Infinity
   private latestOrder = 0
 
-  /** `move` gives the oldest of an owner's rows that has not moved yet, and notes that it is now `row`. */
+  /**
+   * A row has this many `cells`. When rows move, `move` is called once for each, with its new number.
+   * It returns the old number of the owner's oldest row that has not moved yet, which takes that place.
+   */
   constructor(
     private readonly cells: number,
     private readonly move: (owner: Owner, row: number) => number,
@@ -48,6 +51,8 @@ export class SharedRing<Owner> {
   /** Gives a new row. Other rows may move. */
   add(owner: Owner, time: number, order: number): number {
     if (this.span === this.room) this.rebuild()
+    // The time can go back at the end of input, but only once every row has aged out.
+    if (this.size === 0) this.latestTime = -Infinity
     if (time < this.latestTime || (time === this.latestTime && order < this.latestOrder)) {
       this.isSorted = false
     } else {

@@ -3,12 +3,12 @@
  *
  * A row holds what its window will be once it has gone: the next event, that event's time and, in the
  * older part, the totals of the rest of that part. So an expiry reads no other row. An instance's own
- * `numbers` are its oldest time, the totals of its two parts, and then a ring that lists its rows.
+ * `numbers` are its oldest time, the totals of its two parts, and then a circular list of its rows.
  */
 import type { Port } from '../../../engine/port.js'
 import { rootOf, type Scope } from '../../../engine/scope.js'
 import type { Ends } from '../../common/stretch.js'
-import { sideOf } from '../../statistics/plain.js'
+import { join, sideOf } from '../../statistics/plain.js'
 import { type Column, doubles } from '../../statistics/rows.js'
 import { SMALLEST_RING } from '../../statistics/totals.js'
 import { SlidingWindow, type WindowOptions } from '../../statistics/window.js'
@@ -33,7 +33,7 @@ export class PlainColumn {
   readonly newer: number
   /** The total of no events, which changes no total that it joins. */
   readonly none: number
-  private readonly side: number
+  readonly side: number
   private readonly isMean: boolean
 
   /** `place` counts the columns before it that are no counts. */
@@ -51,15 +51,10 @@ export class PlainColumn {
     this.isMean = column.kind === 'avg'
   }
 
-  join(earlier: number, later: number): number {
-    if (this.side === 0) return earlier + later
-    return this.side > 0 ? Math.max(earlier, later) : Math.min(earlier, later)
-  }
-
   /** The result of a window that is not empty. */
   resultOf(numbers: readonly number[], size: number): number {
     if (this.cell === 0) return size
-    const total = this.join(numbers[this.older]!, numbers[this.newer]!)
+    const total = join(this.side, numbers[this.older]!, numbers[this.newer]!)
     return this.isMean === true ? total / size : total
   }
 }
@@ -98,7 +93,7 @@ export class PlainWindow extends SlidingWindow {
   override append(state: State, event: unknown, time: number, order: number): void {
     const { size } = state
     if (size === state.room) this.resize(state, 2 * size || 2)
-    const ring = state.ring!
+    const ring = state.shared!
     const row = ring.add(state, time, order)
     const { numbers, head, room } = state
     const { cells, list } = this
@@ -113,7 +108,7 @@ export class PlainWindow extends SlidingWindow {
     for (let column = this.numeric; column !== undefined; column = column.next) {
       const { part, newer } = column
       shared[start + column.cell] = part
-      numbers[newer] = column.join(numbers[newer]!, part)
+      numbers[newer] = join(column.side, numbers[newer]!, part)
     }
     numbers[list + ((head + size) & (room - 1))] = row
     state.last = event
@@ -122,7 +117,7 @@ export class PlainWindow extends SlidingWindow {
 
   override removeOldest(state: State): void {
     if (state.older === 0) this.turnOver(state)
-    const ring = state.ring!
+    const ring = state.shared!
     const { numbers, room } = state
     const { numbers: shared, head } = ring
     // The instance's list has this row too, but that end of it is seldom in the cache.
@@ -144,15 +139,15 @@ export class PlainWindow extends SlidingWindow {
   override turnOver(state: State): void {
     const { numbers, head, size, room } = state
     const { cells, list } = this
-    const shared = state.ring!.numbers
+    const shared = state.shared!.numbers
     for (let column = this.numeric; column !== undefined; column = column.next) {
-      const { cell } = column
+      const { cell, side } = column
       let rest = column.none
       for (let index = head + size - 1; index >= head; index--) {
         const at = (numbers[list + (index & (room - 1))]! | 0) * cells + cell
         const part = shared[at]!
         shared[at] = rest
-        rest = column.join(part, rest)
+        rest = join(side, part, rest)
       }
       numbers[column.older] = rest
       numbers[column.newer] = column.none
@@ -161,7 +156,7 @@ export class PlainWindow extends SlidingWindow {
   }
 
   override discard(state: State): void {
-    for (let index = 0; index < state.size; index++) state.ring!.remove(this.rowAt(state, index))
+    for (let index = 0; index < state.size; index++) state.shared!.remove(this.rowAt(state, index))
     state.first = state.last = undefined
     super.discard(state)
   }
@@ -177,15 +172,15 @@ export class PlainWindow extends SlidingWindow {
 
   override eventAt(state: State, index: number): unknown {
     if (index === 0) return state.first
-    return state.ring!.eventAfter(this.rowAt(state, index - 1))
+    return state.shared!.eventAfter(this.rowAt(state, index - 1))
   }
 
   override timeAt(state: State, index: number): number {
-    return state.ring!.timeOf(this.rowAt(state, index))
+    return state.shared!.timeOf(this.rowAt(state, index))
   }
 
   override orderAt(state: State, index: number): number {
-    return state.ring!.orderOf(this.rowAt(state, index))
+    return state.shared!.orderOf(this.rowAt(state, index))
   }
 
   private rowAt({ numbers, head, room }: State, index: number): number {
@@ -204,7 +199,7 @@ export class PlainWindow extends SlidingWindow {
     for (let index = 0; index < state.size; index++) {
       numbers[list + index] = this.rowAt(state, index)
     }
-    state.ring ??= this.ringOf(rootOf(state))
+    state.shared ??= this.ringOf(rootOf(state))
     state.numbers = numbers
     state.room = room
     state.head = 0
@@ -215,7 +210,7 @@ export class PlainWindow extends SlidingWindow {
     return this.rings.get(root)!
   }
 
-  /** Takes the oldest row off an instance's list and adds its new place. Once all have moved, they are in order again. */
+  /** Takes the old number off the front of the list, and adds the new one at its end. So the list ends up in order. */
   private readonly move = (state: State, row: number): number => {
     const { numbers, head, size, room } = state
     const from = this.rowAt(state, 0)
