@@ -7,7 +7,15 @@ import { type Change, compare, isUnchanged, refusalOf } from './change.js'
 import { type ChangeReport, reportOf } from './change/report.js'
 import { pendingByStage, type Tallies, tally } from './change/tally.js'
 import type { ChangingRun } from './changing-run.js'
-import { checkFormat, FORMAT, ofAnotherRule, type Stored, toText, unusable } from './format.js'
+import {
+  checkFormat,
+  FORMAT,
+  forEachRow,
+  ofAnotherRule,
+  type Stored,
+  toText,
+  unusable,
+} from './format.js'
 import { convert } from './format-1/convert.js'
 import type { Signature } from './outline.js'
 import { RowCodec } from './row-codec.js'
@@ -101,7 +109,7 @@ export class Checkpointer {
     return progress
   }
 
-  #load({ format, head, rows }: Stored, present?: () => number): [Progress, Change, Tallies?] {
+  #load({ format, head, blocks }: Stored, present?: () => number): [Progress, Change, Tallies?] {
     const { place, resets } = this.host
     const running = this.running()
     const { rule, signature } = running
@@ -110,7 +118,7 @@ export class Checkpointer {
       if (refusal) throw ofAnotherRule(place, refusal)
     }
     if (format === 1) {
-      const { snapshot, change, sent } = convert(head, [...rows].join('\n'), rule, signature)
+      const { snapshot, change, sent } = convert(head, blocks.join('\n'), rule, signature)
       accept(change)
       return [{ position: running.load(snapshot, change, present), sent }, change]
     }
@@ -119,7 +127,7 @@ export class Checkpointer {
     const change = compare(saved.rule, signature)
     accept(change)
     this.#codec.numbered = saved.numbered
-    const position = running.load(this.#snapshotOf(saved.root, rows), change, present)
+    const position = running.load(this.#snapshotOf(saved.root, blocks), change, present)
     this.#codec.finishLoading()
     if (isUnchanged(change)) this.#changed = new Set()
     return [{ position, sent: saved.sent }, change, saved.tallies]
@@ -231,19 +239,21 @@ export class Checkpointer {
   }
 
   /** Rows stay text until they are asked for, so that only one is ever in both forms. */
-  #snapshotOf(root: string, rows: Iterable<string>): Snapshot {
+  #snapshotOf(root: string, blocks: readonly string[]): Snapshot {
     const codec = this.#codec
     const tables = new Map<number, string[]>()
-    for (const row of rows) {
-      const serial = parseInt(row, 10)
-      if (tables.get(serial)?.push(row) === undefined) tables.set(serial, [row])
+    for (const block of blocks) {
+      const serial = parseInt(block, 10)
+      if (tables.get(serial)?.push(block) === undefined) tables.set(serial, [block])
     }
     return {
       root: codec.decode(root),
-      *rowsOf(serial): Iterable<Row> {
-        const start = `${serial} `.length
-        for (const row of tables.get(serial) ?? []) yield codec.decode(row.slice(start))
-      },
+      forEachRow: (serial, visit) =>
+        forEachRow(
+          tables.get(serial) ?? [],
+          (row) => visit(codec.decode(row)),
+          `${serial} `.length,
+        ),
     }
   }
 }

@@ -11,8 +11,11 @@ export const FORMAT = 2
 export interface Stored {
   readonly format: number
   readonly head: string
-  /** Each begins with a word that says whose it is. For a key, that is the serial of its table. */
-  readonly rows: Iterable<string>
+  /**
+   * A row begins with a word that says whose it is; for a key, that is the serial of its table. A block
+   * is one or more rows with the same word, as lines. A string for each row would slow a large restore.
+   */
+  readonly blocks: readonly string[]
 }
 
 export function toText(head: string, rows: readonly string[]): string {
@@ -25,12 +28,36 @@ export function fromText(text: string, place: string): Stored {
   const [first, format, checksum] = /^rxjs-cep checkpoint (\d+) (\w+)\n/.exec(text) ?? []
   if (!first) throw unusable(place, 'is damaged, or is not a checkpoint', 'Put back a copy')
   checkFormat(Number(format), place)
-  const rest = text.slice(first.length)
-  if (hash(rest) !== checksum) {
+  if (hash(text, first.length) !== checksum) {
     throw unusable(place, 'is damaged: its checksum is wrong', 'Put back a copy')
   }
-  const rows = rest.split('\n')
-  return { format: Number(format), head: rows.shift()!, rows }
+  const headEnd = lineEnd(text, first.length)
+  const blocks: string[] = []
+  for (let start = headEnd + 1, end; start < text.length; start = end + 1) {
+    end = lineEnd(text, start)
+    const word = text.slice(start, text.indexOf(' ', start) + 1)
+    while (end < text.length && text.startsWith(word, end + 1)) end = lineEnd(text, end + 1)
+    blocks.push(text.slice(start, end))
+  }
+  return { format: Number(format), head: text.slice(first.length, headEnd), blocks }
+}
+
+/** Calls `visit` with each row of the blocks, less its first `skip` characters. */
+export function forEachRow(
+  blocks: readonly string[],
+  visit: (row: string) => void,
+  skip = 0,
+): void {
+  for (const block of blocks) {
+    for (let start = 0, end; start < block.length; start = end + 1) {
+      visit(block.slice(start + skip, (end = lineEnd(block, start))))
+    }
+  }
+}
+
+function lineEnd(text: string, from: number): number {
+  const end = text.indexOf('\n', from)
+  return end < 0 ? text.length : end
 }
 
 export function checkFormat(format: number, place: string): void {

@@ -1,11 +1,11 @@
-/** 32 hex digits that tell texts apart. It guards against accidents, not against forgery. */
-export function hash(text: string): string {
+/** 32 hex digits that tell texts apart, from the character at `from` on. It guards against accidents, not against forgery. */
+export function hash(text: string, from = 0): string {
   let a = 0x6a09e667
   let b = 0x3c6ef372
   let c = 0x510e527f
   let d = 0x1f83d9ab
   // Four more rounds than characters, so that the last ones are stirred as well as the first.
-  for (let i = 0; i < text.length + 4; i++) {
+  for (let i = from; i < text.length + 4; i++) {
     const code = i < text.length ? text.charCodeAt(i) : 0x10000
     a = stir(a ^ code, 0x85ebca6b)
     b = stir(b ^ code, 0xc2b2ae35)

@@ -151,17 +151,17 @@ export class SavedSession {
   #load(loaded: NonNullable<Loaded>): void {
     const place = this.plan.store.name
     const { checkpointer } = this.#runner
-    const { format, head, rows }: Stored =
+    const stored: Stored =
       typeof loaded === 'string'
         ? fromText(loaded, place)
-        : { format: FORMAT, head: loaded.head, rows: Array.from(loaded.rows, ([, text]) => text) }
-    const texts = [...rows]
-    const undelivered = format === 1 ? [] : texts.filter(isOutboxRow)
+        : { format: FORMAT, head: loaded.head, blocks: Array.from(loaded.rows, ([, text]) => text) }
+    const outboxBlocks = stored.format === 1 ? [] : stored.blocks.filter(isOutboxRow)
+    const undelivered = outboxBlocks.flatMap((block) => block.split('\n'))
     if (undelivered.length > 0 && !this.#outbox) {
       const problem = `holds matches that have yet to be delivered, ${undelivered.length} in all`
       throw unusable(place, problem, 'Pass deliver')
     }
-    this.#sent = new Map(this.#runner.load({ format, head, rows: texts }))
+    this.#sent = new Map(this.#runner.load(stored))
     this.#outbox?.load(undelivered)
     // A wrong date leads into the future, while downtime lies in the past.
     this.#runner.run.excuseJump = (start, end) =>

@@ -41,8 +41,8 @@ export interface Facts {
 
 export interface Snapshot {
   readonly root: Row
-  /** The keys of the table with this serial. */
-  rowsOf(serial: number): Iterable<Row>
+  /** Calls `visit` for each key of the table with this serial. */
+  forEachRow(serial: number, visit: (row: Row) => void): void
 }
 
 /** Up to this many values, searching the list is quicker than a Map. */
@@ -121,7 +121,7 @@ export function inMemory(running: Running): Snapshot {
     for (const record of records.values()) if (record.isHeld) rows.push(writer.rowOf(record))
     tables.set(serial, rows)
   }
-  return { root, rowsOf: (serial) => tables.get(serial) ?? [] }
+  return { root, forEachRow: (serial, visit) => tables.get(serial)?.forEach(visit) }
 }
 
 /** Fills a run that has not begun, and returns its position. `present` reads the wall's time. */
@@ -146,7 +146,7 @@ export function loadSnapshot(
     take: (index) => values[index],
     takeTable(serial, load): void {
       const outer = values
-      for (const row of snapshot.rowsOf(serial)) load((values = row[1])[0], row[0] as never)
+      snapshot.forEachRow(serial, (row) => load((values = row[1])[0], row[0] as never))
       values = outer
     },
   }

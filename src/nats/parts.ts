@@ -3,7 +3,7 @@
  * changed. Each part is a checkpoint's text whose rows are a name, a tab, and nothing if the key is gone.
  */
 import type { Checkpointer } from '../checkpoint/checkpointer.js'
-import { fromText, type Stored, toText } from '../checkpoint/format.js'
+import { forEachRow, fromText, type Stored, toText } from '../checkpoint/format.js'
 
 /** Each part costs a takeover a request, however few keys it has. */
 const MOST_PARTS = 100
@@ -28,14 +28,14 @@ export class Parts {
       if (part.format === 1) return part
       ;({ head, format } = part)
       this.#parts++
-      for (const row of part.rows) {
+      forEachRow(part.blocks, (row) => {
         const tab = row.indexOf('\t')
         if (tab === row.length - 1) rows.delete(row.slice(0, tab))
         else rows.set(row.slice(0, tab), row.slice(tab + 1))
         this.#rows++
-      }
+      })
     }
-    return { format, head, rows: rows.values() }
+    return { format, head, blocks: [...rows.values()] }
   }
 
   /** A base is written once half of the stored rows are out of date, so it costs no more than they did. */

@@ -46,7 +46,7 @@ class Job {
   restart(): void {
     this.driver = this.#open()
     // A store may give its rows back in any order.
-    this.driver.load({ format: 2, head: this.head, rows: [...this.rows.values()].reverse() })
+    this.driver.load({ format: 2, head: this.head, blocks: [...this.rows.values()].reverse() })
   }
 
   #open(): LogDriver {

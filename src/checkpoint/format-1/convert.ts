@@ -33,7 +33,7 @@ export function convert(
   }
   if (typeof saved === 'string') {
     const facts = factsOf(memory, memory.order, new Map())
-    const snapshot: Snapshot = { root: [null, [facts]], rowsOf: () => [] }
+    const snapshot: Snapshot = { root: [null, [facts]], forEachRow() {} }
     return { snapshot, change: unfitting(signature, signature, saved), sent: header.sent }
   }
 
@@ -53,7 +53,10 @@ export function convert(
 
   const change = compare(earlier, signature)
   return {
-    snapshot: { root: [form, values], rowsOf: (serial) => tables.get(serial)! },
+    snapshot: {
+      root: [form, values],
+      forEachRow: (serial, visit) => tables.get(serial)!.forEach(visit),
+    },
     change: isRewritten(saved) ? withOtherNumbers(change) : change,
     sent: header.sent,
   }
