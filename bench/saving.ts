@@ -9,7 +9,7 @@ import { onEventTime, perKey, type Rule } from './rules.js'
 import { megabytes, printTable, ratio } from './table.js'
 
 const KEYS = 100_000
-const ROUNDS = 3
+const ROUNDS = 5
 const value = (event: Event): number => event.value
 
 const RULES: Record<string, Rule> = {
@@ -35,7 +35,7 @@ function timed(task: () => void): number {
   return performance.now() - start
 }
 
-function round(rule: Rule): Round {
+function round(rule: Rule, keys: number): Round {
   let text: string | undefined
   let peak = 0
   const store: CheckpointStore = {
@@ -50,7 +50,7 @@ function round(rule: Rule): Round {
   const health = monitor()
   const saved = detect(onEventTime(perKey(rule)), checkpoint(store, { every: Infinity }), health)
   const before = usedHeap()
-  const events = Array.from({ length: KEYS }, (_, key): Event => ({
+  const events = Array.from({ length: keys }, (_, key): Event => ({
     type: 'A',
     key,
     value: key % 1000,
@@ -68,7 +68,7 @@ function round(rule: Rule): Round {
     const restored = NEVER.pipe(saved).subscribe()
     stop = () => restored.unsubscribe()
   })
-  checkCount(health.figures().keys, KEYS)
+  checkCount(health.figures().keys, keys)
   stop()
   const keyed = events.map((event) => [event.key, [event]])
   return { ...figures, restore, json: timed(() => JSON.stringify(keyed)) }
@@ -88,7 +88,11 @@ export function saving(): void {
       'Peak to live',
     ],
     Object.entries(RULES).map(([name, rule]) => {
-      const rounds = Array.from({ length: ROUNDS + 1 }, () => round(rule)).slice(1)
+      const rounds = Array.from({ length: ROUNDS + 1 }, () => {
+        // V8's inline caches can keep the previous round's state alive until the same code runs again.
+        round(rule, 100)
+        return round(rule, KEYS)
+      }).slice(1)
       const median = (figure: keyof Round): number =>
         quantile(
           rounds.map((one) => one[figure]),

@@ -65,6 +65,9 @@ const MOST_FORGOTTEN = 100_000
 /** Pending alarms are counted again once a key has been saved for every so many that are held. */
 const HELD_PER_SAVED = 64
 
+/** A row alone takes twice the memory of its text, so rows are joined as they come. */
+const JOINED_AT_ONCE = 256
+
 /** Writes one run as a checkpoint and reads it back. It knows which keys have changed, and no store. */
 export class Checkpointer {
   /** Undefined while the next save must have every key. */
@@ -137,13 +140,16 @@ export class Checkpointer {
   toText(position: unknown): (sent: Sent, otherRows?: readonly string[]) => string {
     const writer = new RowWriter()
     const root = this.#encode(writer, () => saveRoot(this.running(), position, writer))
+    const joined: string[] = []
     const rows: string[] = []
     writer.forEachKey((record) => {
       const text = this.#textOf(record, writer)
-      if (text !== undefined) rows.push(text)
+      if (text !== undefined && rows.push(text) === JOINED_AT_ONCE) {
+        joined.push(rows.splice(0).join('\n'))
+      }
     })
     const head = this.#head(root, Infinity)
-    return (sent, otherRows = []) => toText(head(sent), rows.concat(otherRows))
+    return (sent, otherRows = []) => toText(head(sent), joined.concat(rows, otherRows))
   }
 
   /** As `toText`, with only the keys that changed since the last call. If they could not be written, call `forgetSaved`. */
