@@ -88,7 +88,9 @@ export class Run extends Scheduler {
     if (this.trace !== undefined) this.trace(undefined, { kind: 'received', event })
     this.machine.onEvent(this.state!, event, time)
     // What the event made due at once must not wait for the next one.
-    if (time >= this.due) this.advance(time, false)
+    if (this.hasImmediate === false) return
+    this.advance(time, false)
+    this.hasImmediate = false
   }
 
   /** Ends the run at `time`, or, to `expire`, after every deadline that is still pending. */

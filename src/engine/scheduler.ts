@@ -65,6 +65,8 @@ export class Scheduler implements Present {
   order = 0
   /** No deadline is earlier than this. */
   due = Infinity
+  /** Set when a deadline is set for the present or earlier. Whoever meets those clears it. */
+  protected hasImmediate = false
   private current: Timer | undefined = undefined
   /** Set in a restored run. For a jump that its downtime explains, it gives whom to tell of what is skipped. */
   declare excuseJump?: (start: number, end: number) => ((error: CepError) => void) | undefined
@@ -84,7 +86,9 @@ export class Scheduler implements Present {
       timers.reset(timers.items().filter((other) => other.state))
     }
     timers.push(timer)
-    if (timer.at < this.due) this.due = timer.at
+    const { at } = timer
+    if (at < this.due) this.due = at
+    if (at <= this.time) this.hasImmediate = true
   }
 
   unschedule(timer: Timer): void {
@@ -108,9 +112,9 @@ export class Scheduler implements Present {
   advance(time: number, passed: boolean): void {
     for (
       let timer;
-      this.isStopped === false && (timer = this.next()) !== undefined && timer.at <= time;
+      this.isStopped === false && (timer = this.next()) !== undefined && this.due <= time;
     ) {
-      if (timer.at === time && timer.rank >= INCLUSIVE_RANK && !passed) return
+      if (this.due === time && timer.rank >= INCLUSIVE_RANK && passed === false) return
       this.meet(timer)
     }
   }

@@ -21,15 +21,27 @@ export class PlainRolling extends Rolling {
   private readonly ms: number
   private readonly tiesLeaveFirst: boolean
   private readonly columns: readonly PlainColumn[]
+  /** V8 is quick at a store that always meets one name, so the first three columns have code of their own. */
+  private readonly first: PlainColumn
+  private readonly second: PlainColumn | undefined
+  private readonly third: PlainColumn | undefined
   private readonly budget: Budget
   private readonly present: Present
   private readonly emitKeyed: KeyedOutlet['emit'] | undefined
 
-  constructor(port: Port, settings: PatternSettings, options: MachineOptions, window: PlainWindow) {
+  constructor(
+    port: Port,
+    settings: PatternSettings,
+    options: MachineOptions,
+    protected override readonly window: PlainWindow,
+  ) {
     super(port, settings, options, window)
     this.ms = options.over.ms
     this.tiesLeaveFirst = !options.over.inclusive
     this.columns = window.columns
+    this.first = window.columns[0]!
+    this.second = window.columns[1]
+    this.third = window.columns[2]
     this.budget = port.budget
     this.present = port.present
     this.emitKeyed = keyedEmit(port, settings)
@@ -40,8 +52,19 @@ export class PlainRolling extends Rolling {
     if (of !== undefined && !fits(of, event)) return
     if (window.read(state, event) === false) return
     const order = this.expiries.nextOrder()
-    const hasAged =
-      state.numbers[START]! + this.ms <= time && window.ageOut(state, time, this.tiesLeaveFirst)
+    const { size } = state
+    if (size === 0 || size === state.room || state.numbers[START]! + this.ms <= time) {
+      return this.take(state, event, time, order)
+    }
+    if (this.budget.hold(state.unit, event) === false) return
+    window.put(state, event, time, order)
+    this.report(state, time)
+  }
+
+  /** Takes an event that is the first, finds the list full, or comes as another ages out. */
+  private take(state: State, event: unknown, time: number, order: number): void {
+    const { window } = this
+    const hasAged = window.ageOut(state, time, this.tiesLeaveFirst)
     if (hasAged) this.cancelExpiries(state)
     if (this.budget.hold(state.unit, event) === true) {
       window.append(state, event, time, order)
@@ -53,13 +76,15 @@ export class PlainRolling extends Rolling {
   protected override onExpiry(state: State, time: number, expiry: Timer<undefined>): void {
     const ring = state.shared!
     const before = state.size
-    do this.window.removeOldest(state)
-    while (state.size > 0 && state.numbers[START]! + this.ms <= time)
+    const { window, ms } = this
+    if (state.older > 0 && before * 4 > state.room) window.drop(state)
+    else window.removeOldest(state)
+    while (state.size > 0 && state.numbers[START]! + ms <= time) window.removeOldest(state)
     this.budget.release(state.unit, before - state.size)
     const next = ring.earliest()
     if (next === undefined) ring.expiry = undefined
     else {
-      expiry.at = ring.timeOf(ring.head) + this.ms
+      expiry.at = ring.timeOf(ring.head) + ms
       // A change of rule may have altered the rank, to bring the deadline forward.
       expiry.rank = this.expiries.rank(true)
       expiry.order = ring.orderOf(ring.head)
@@ -90,16 +115,14 @@ export class PlainRolling extends Rolling {
   protected override report(state: State, time: number): void {
     const { numbers, size } = state
     if (size === 0) return super.report(state, time)
-    const { columns, emitKeyed } = this
+    const { first, second, third, columns, emitKeyed } = this
     const value: Record<string, number> = {}
-    for (let which = 0; which < columns.length; which++) {
+    value[first.name] = first.resultOf(numbers, size)
+    if (second !== undefined) value[second.name] = second.resultOf(numbers, size)
+    if (third !== undefined) value[third.name] = third.resultOf(numbers, size)
+    for (let which = 3; which < columns.length; which++) {
       const column = columns[which]!
-      const result = column.resultOf(numbers, size)
-      // V8 is quick at a store that always meets one name, so the first few results have one each.
-      if (which === 0) value[column.name] = result
-      else if (which === 1) value[column.name] = result
-      else if (which === 2) value[column.name] = result
-      else value[column.name] = result
+      value[column.name] = column.resultOf(numbers, size)
     }
     const events = { first: state.first, last: state.last }
     const start = numbers[START]!

@@ -6,7 +6,7 @@
 import type { Timer } from '../../../engine/scheduler.js'
 import { blanks } from '../../statistics/rows.js'
 
-/** A row's slots are the instance that owns it, and then that instance's next event. */
+/** A row's two slots are the instance that owns it, and that instance's next event. They begin at `row << 1`. */
 const SLOTS = 2
 const NEXT_EVENT = 1
 
@@ -60,10 +60,10 @@ export class SharedRing<Owner> {
       this.latestOrder = order
     }
     const row = (this.head + this.span++) & (this.room - 1)
-    const start = row * this.cells
+    const start = this.startOf(row)
     this.numbers[start + TIME] = time
     this.numbers[start + ORDER] = order
-    this.slots[row * SLOTS] = owner
+    this.slots[row << 1] = owner
     this.size++
     return row
   }
@@ -71,7 +71,7 @@ export class SharedRing<Owner> {
   /** Leaves a gap. No other row moves until the next `add` or `earliest`. */
   remove(row: number): void {
     const { slots } = this
-    slots[row * SLOTS] = slots[row * SLOTS + NEXT_EVENT] = undefined
+    slots[row << 1] = slots[(row << 1) | NEXT_EVENT] = undefined
     this.size--
   }
 
@@ -81,7 +81,7 @@ export class SharedRing<Owner> {
     if (this.isSorted === false || (size * 8 <= room && room > SMALL_ROOM)) this.rebuild()
     if (size === 0) return undefined
     let owner
-    while ((owner = this.slots[this.head * SLOTS]) === undefined) {
+    while ((owner = this.slots[this.head << 1]) === undefined) {
       this.head = (this.head + 1) & (this.room - 1)
       this.span--
     }
@@ -90,28 +90,33 @@ export class SharedRing<Owner> {
 
   /** Tells a row of its owner's next event. */
   link(row: number, event: unknown, time: number): void {
-    this.numbers[row * this.cells + NEXT_TIME] = time
-    this.slots[row * SLOTS + NEXT_EVENT] = event
+    this.numbers[this.startOf(row) + NEXT_TIME] = time
+    this.slots[(row << 1) | NEXT_EVENT] = event
+  }
+
+  /** A row's first cell. Here and in the shifts, 32-bit arithmetic spares V8 its checks for overflow. */
+  startOf(row: number): number {
+    return Math.imul(row, this.cells)
   }
 
   ownerOf(row: number): unknown {
-    return this.slots[row * SLOTS]
+    return this.slots[row << 1]
   }
 
   timeOf(row: number): number {
-    return this.numbers[row * this.cells + TIME]!
+    return this.numbers[this.startOf(row) + TIME]!
   }
 
   orderOf(row: number): number {
-    return this.numbers[row * this.cells + ORDER]!
+    return this.numbers[this.startOf(row) + ORDER]!
   }
 
   eventAfter(row: number): unknown {
-    return this.slots[row * SLOTS + NEXT_EVENT]
+    return this.slots[(row << 1) | NEXT_EVENT]
   }
 
   timeAfter(row: number): number {
-    return this.numbers[row * this.cells + NEXT_TIME]!
+    return this.numbers[this.startOf(row) + NEXT_TIME]!
   }
 
   /** Closes the gaps, sorts the rows, and leaves room for half as many again. */
@@ -120,7 +125,7 @@ export class SharedRing<Owner> {
     const rows: number[] = []
     for (let index = 0; index < this.span; index++) {
       const row = (this.head + index) & (this.room - 1)
-      if (slots[row * SLOTS] !== undefined) rows.push(row)
+      if (slots[row << 1] !== undefined) rows.push(row)
     }
     if (!this.isSorted) {
       rows.sort((a, b) => this.timeOf(a) - this.timeOf(b) || this.orderOf(a) - this.orderOf(b))
@@ -131,13 +136,13 @@ export class SharedRing<Owner> {
     this.numbers = new Float64Array(room * cells)
     this.slots = blanks(room * SLOTS)
     for (let row = 0; row < rows.length; row++) {
-      const owner = slots[rows[row]! * SLOTS] as Owner
+      const owner = slots[rows[row]! << 1] as Owner
       const from = this.move(owner, row)
       for (let cell = 0; cell < cells; cell++) {
         this.numbers[row * cells + cell] = numbers[from * cells + cell]!
       }
-      this.slots[row * SLOTS] = owner
-      this.slots[row * SLOTS + NEXT_EVENT] = slots[from * SLOTS + NEXT_EVENT]
+      this.slots[row << 1] = owner
+      this.slots[(row << 1) | NEXT_EVENT] = slots[(from << 1) | NEXT_EVENT]
     }
     this.room = room
     this.head = 0

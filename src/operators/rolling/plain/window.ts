@@ -8,7 +8,7 @@
 import type { Port } from '../../../engine/port.js'
 import { rootOf, type Scope } from '../../../engine/scope.js'
 import type { Ends } from '../../common/stretch.js'
-import { join, sideOf } from '../../statistics/plain.js'
+import { sideOf } from '../../statistics/plain.js'
 import { type Column, doubles } from '../../statistics/rows.js'
 import { SMALLEST_RING } from '../../statistics/totals.js'
 import { SlidingWindow, type WindowOptions } from '../../statistics/window.js'
@@ -33,7 +33,7 @@ export class PlainColumn {
   readonly newer: number
   /** The total of no events, which changes no total that it joins. */
   readonly none: number
-  readonly side: number
+  private readonly side: number
   private readonly isMean: boolean
 
   /** `place` counts the columns before it that are no counts. */
@@ -51,10 +51,16 @@ export class PlainColumn {
     this.isMean = column.kind === 'avg'
   }
 
+  /** Joins two totals. As a method, it is quicker than the imported function. */
+  join(earlier: number, later: number): number {
+    if (this.side === 0) return earlier + later
+    return this.side > 0 ? Math.max(earlier, later) : Math.min(earlier, later)
+  }
+
   /** The result of a window that is not empty. */
   resultOf(numbers: readonly number[], size: number): number {
     if (this.cell === 0) return size
-    const total = join(this.side, numbers[this.older]!, numbers[this.newer]!)
+    const total = this.join(numbers[this.older]!, numbers[this.newer]!)
     return this.isMean === true ? total / size : total
   }
 }
@@ -91,12 +97,17 @@ export class PlainWindow extends SlidingWindow {
   }
 
   override append(state: State, event: unknown, time: number, order: number): void {
+    if (state.size === state.room) this.resize(state, 2 * state.size || 2)
+    this.put(state, event, time, order)
+  }
+
+  /** As `append`, where the list has room. Rare steps are kept apart, as V8 would inline them too. */
+  put(state: State, event: unknown, time: number, order: number): void {
     const { size } = state
-    if (size === state.room) this.resize(state, 2 * size || 2)
     const ring = state.shared!
     const row = ring.add(state, time, order)
     const { numbers, head, room } = state
-    const { cells, list } = this
+    const { list } = this
     const shared = ring.numbers
     if (size === 0) {
       numbers[START] = time
@@ -104,11 +115,11 @@ export class PlainWindow extends SlidingWindow {
     } else {
       ring.link(numbers[list + ((head + size - 1) & (room - 1))]! | 0, event, time)
     }
-    const start = row * cells
+    const start = ring.startOf(row)
     for (let column = this.numeric; column !== undefined; column = column.next) {
       const { part, newer } = column
       shared[start + column.cell] = part
-      numbers[newer] = join(column.side, numbers[newer]!, part)
+      numbers[newer] = column.join(numbers[newer]!, part)
     }
     numbers[list + ((head + size) & (room - 1))] = row
     state.last = event
@@ -117,12 +128,19 @@ export class PlainWindow extends SlidingWindow {
 
   override removeOldest(state: State): void {
     if (state.older === 0) this.turnOver(state)
+    this.drop(state)
+    const { size, room } = state
+    if (size * 8 <= room && room > SMALLEST_RING) this.resize(state, room / 4)
+  }
+
+  /** As `removeOldest`, where the older part has a row and the list need not shrink. */
+  drop(state: State): void {
     const ring = state.shared!
     const { numbers, room } = state
     const { numbers: shared, head } = ring
     // The instance's list has this row too, but that end of it is seldom in the cache.
     const row = ring.ownerOf(head) === state ? head : this.rowAt(state, 0)
-    const start = row * this.cells
+    const start = ring.startOf(row)
     for (let column = this.numeric; column !== undefined; column = column.next) {
       numbers[column.older] = shared[start + column.cell]!
     }
@@ -133,7 +151,6 @@ export class PlainWindow extends SlidingWindow {
     state.older--
     const size = (state.size = --state.count)
     if (size === 0) state.last = undefined
-    if (size * 8 <= room && room > SMALLEST_RING) this.resize(state, room / 4)
   }
 
   override turnOver(state: State): void {
@@ -141,13 +158,13 @@ export class PlainWindow extends SlidingWindow {
     const { cells, list } = this
     const shared = state.shared!.numbers
     for (let column = this.numeric; column !== undefined; column = column.next) {
-      const { cell, side } = column
+      const { cell } = column
       let rest = column.none
       for (let index = head + size - 1; index >= head; index--) {
-        const at = (numbers[list + (index & (room - 1))]! | 0) * cells + cell
+        const at = Math.imul(numbers[list + (index & (room - 1))]!, cells) + cell
         const part = shared[at]!
         shared[at] = rest
-        rest = join(side, part, rest)
+        rest = column.join(part, rest)
       }
       numbers[column.older] = rest
       numbers[column.newer] = column.none
