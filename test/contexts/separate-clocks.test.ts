@@ -189,7 +189,7 @@ describe('equals a separate run for each clock', () => {
             if (text === undefined) rows.delete(name)
             else rows.set(name, text)
           }
-          ;(log = open()).load({ format: FORMAT, head, rows: [...rows.values()].reverse() })
+          ;(log = open()).load({ format: FORMAT, head, blocks: [...rows.values()].reverse() })
         })
         // A load sets no deadline that only wakes a machine early, so a clock may move in other strides.
         return JSON.stringify(outputs, (key, field: unknown) => (key === 'detectedAt' ? 0 : field))
