@@ -5,10 +5,11 @@ import type { Windowed } from '../statistics/window.js'
 import type { SharedRing } from './plain/shared-ring.js'
 
 export interface State extends Windowed {
-  /** Only a plain window has these three: where its rows are, and its oldest and newest event. */
+  /** Only a plain window has these four: where its rows are, its oldest and newest event, and the newest's row. */
   shared: SharedRing<State> | undefined
   first: unknown
   last: unknown
+  lastRow: number
   /** The next multiple of `every`, or a report that a change of rule has made due. */
   tick: Timer | undefined
   /** In any other window, without `every`: the expiries of the oldest and the newest event. */
@@ -34,6 +35,7 @@ export function blank(parent: Scope): State {
     shared: undefined,
     first: undefined,
     last: undefined,
+    lastRow: 0,
     parent,
     values: NO_VALUES,
     tick: undefined,

@@ -28,6 +28,16 @@ export class PlainRolling extends Rolling {
   private readonly budget: Budget
   private readonly present: Present
   private readonly emitKeyed: KeyedOutlet['emit'] | undefined
+  /** V8 boxes each time of a match anew, unless an object with the same fields has something else in them. */
+  readonly blankMatch: object = {
+    events: null,
+    start: null,
+    end: null,
+    time: null,
+    detectedAt: null,
+    value: null,
+    key: null,
+  }
 
   constructor(
     port: Port,

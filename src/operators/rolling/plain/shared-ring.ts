@@ -50,7 +50,7 @@ export class SharedRing<Owner> {
 
   /** Gives a new row. Other rows may move. */
   add(owner: Owner, time: number, order: number): number {
-    if (this.span === this.room) this.rebuild()
+    if (this.span === this.room) this.makeRoom()
     // The time can go back at the end of input, but only once every row has aged out.
     if (this.size === 0) this.latestTime = -Infinity
     if (time < this.latestTime || (time === this.latestTime && order < this.latestOrder)) {
@@ -117,6 +117,16 @@ export class SharedRing<Owner> {
 
   timeAfter(row: number): number {
     return this.numbers[this.startOf(row) + NEXT_TIME]!
+  }
+
+  /** While a window first fills, its rows have no gaps and do not wrap round, so they can keep their numbers. */
+  private makeRoom(): void {
+    const { numbers, slots } = this
+    if (this.head > 0 || this.size < this.span) return this.rebuild()
+    this.room *= 2
+    this.numbers = new Float64Array(2 * numbers.length)
+    this.numbers.set(numbers)
+    this.slots = slots.concat(blanks(slots.length))
   }
 
   /** Closes the gaps, sorts the rows, and leaves room for half as many again. */

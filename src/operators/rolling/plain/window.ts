@@ -112,16 +112,14 @@ export class PlainWindow extends SlidingWindow {
     if (size === 0) {
       numbers[START] = time
       state.first = event
-    } else {
-      ring.link(numbers[list + ((head + size - 1) & (room - 1))]! | 0, event, time)
-    }
+    } else ring.link(state.lastRow, event, time)
     const start = ring.startOf(row)
     for (let column = this.numeric; column !== undefined; column = column.next) {
       const { part, newer } = column
       shared[start + column.cell] = part
       numbers[newer] = column.join(numbers[newer]!, part)
     }
-    numbers[list + ((head + size) & (room - 1))] = row
+    numbers[list + ((head + size) & (room - 1))] = state.lastRow = row
     state.last = event
     state.size = state.count = size + 1
   }
@@ -231,7 +229,7 @@ export class PlainWindow extends SlidingWindow {
   private readonly move = (state: State, row: number): number => {
     const { numbers, head, size, room } = state
     const from = this.rowAt(state, 0)
-    numbers[this.list + ((head + size) & (room - 1))] = row
+    numbers[this.list + ((head + size) & (room - 1))] = state.lastRow = row
     state.head = (head + 1) & (room - 1)
     return from
   }
