@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { absence, cooldown, detect, eventWindow, type LifecycleAlarm, maxMatches } from 'rxjs-cep'
 import { partitionBy, sessionWindow, silence, slidingWindow, sustained, threshold } from 'rxjs-cep'
-import { trend, tumblingWindow } from 'rxjs-cep'
+import { countWindow, definePattern, trend, tumblingWindow } from 'rxjs-cep'
 import type { OperatorFunction } from 'rxjs'
 import { live, type Reading, restarted, streams } from './support/patterns.js'
 
@@ -29,12 +29,23 @@ const PATTERNS = {
   trend: ({ bound }: Timing, emit: never) =>
     trend({ value, direction: 'non-falling', length: bound + 2, emit }),
   absence: ({ ms }: Timing, emit: never) => absence({ after: 'r', missing: 's', within: ms, emit }),
+  custom: ({ ms, bound, ...rest }: Timing, emit: never) =>
+    definePattern<Reading, object>({
+      name: 'high',
+      alarm: { for: ms - 1, ...rest, emit },
+      initial: () => ({}),
+      onEvent(_, last, { raise, clear }) {
+        if (last.v > bound) raise({ events: { last } })
+        else clear()
+      },
+    }),
 }
 const WINDOWS = {
   none: (rule: Rule) => rule,
   tumbling: tumblingWindow({ size: 7 }),
   sliding: slidingWindow({ size: 8, every: 4 }),
   session: sessionWindow({ gap: 3 }),
+  count: countWindow({ size: 4 }),
   discarded: eventWindow({ open: 'r', close: (e: Reading) => e.v < 0, expiresAfter: 6 }),
 }
 const GATES = { none: (rule: Rule) => rule, cooldown: cooldown(4), maxMatches: maxMatches(3) }
@@ -73,7 +84,8 @@ function legalOrder(c: Case, pending: string) {
   const isGated = c.inner !== 'none' || c.outer !== 'none'
   const wait = isGated ? `(${pending})?` : pending
   if (c.pattern === 'absence') return new RegExp(`^(${pending}x|${wait}r)+$`)
-  return c.pattern === 'sustained' ? new RegExp(`^(${pending}x|${wait}r+c)+$`) : /^(r+c)+$/
+  const waits = c.pattern === 'sustained' || c.pattern === 'custom'
+  return waits ? new RegExp(`^(${pending}x|${wait}r+c)+$`) : /^(r+c)+$/
 }
 
 const endOf = (events: Reading[], cut = 0) => Math.max(cut, events.at(-1)?.at ?? 0) + 12
@@ -139,7 +151,7 @@ test('a lifecycle raises and recovers just when the other modes do', () => {
   )
 })
 
-test('clearFor and repeat agree with a scan', () => {
+test.each(['sustained', 'custom'] as const)('%s: clearFor and repeat agree with a scan', (name) => {
   fc.assert(
     fc.property(timings, streams, (timing, events) => {
       const { ms, bound, clearFor, repeat } = timing
@@ -166,7 +178,7 @@ test('clearFor and repeat agree with a scan', () => {
           meet(time)
         }
       }
-      const matches = live(PATTERNS.sustained(timing, 'lifecycle' as never), events, endOf(events))
+      const matches = live(PATTERNS[name](timing, 'lifecycle' as never), events, endOf(events))
       expect(matches.map((m) => `${m.state}@${m.time}`)).toEqual(expected)
     }),
     { seed: 55, numRuns: 400 },
