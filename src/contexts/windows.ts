@@ -39,6 +39,8 @@ export interface Frame extends Scope {
   end: Timer | undefined
   /** How many events the kind has counted in it. */
   count: number
+  /** Numbers the open windows that have the same start, from 0. */
+  readonly twin: number
 }
 
 /** `order` is that of the deadline which ends it, if it has one. */
@@ -48,6 +50,7 @@ export type FrameForm = [
   order: number | null,
   count: number,
   inner: Form,
+  ...twin: [] | [number],
 ]
 
 export interface WindowsOptions {
@@ -97,7 +100,9 @@ export class Windows {
     cause: unknown,
   ): Frame | undefined {
     if (!this.#port.budget.admits('windows', cause, state.unit)) return undefined
-    const frame = this.#add(state, window, time, 0)
+    const last = state.frames.at(-1)
+    const twin = last?.window.start === window.start ? last.twin + 1 : 0
+    const frame = this.#add(state, window, time, 0, twin)
     this.#port.trace?.(frame, { kind: 'window-opened' })
     // Set before any deadline inside, so that one exactly on the end falls outside.
     this.#setEnd(frame)
@@ -154,18 +159,19 @@ export class Windows {
   }
 
   save({ frames }: WindowsState, writer: Writer): FrameForm[] {
-    return frames.map(({ window, since, end, count, inner }) => [
+    return frames.map(({ window, since, end, count, inner, twin }) => [
       writer.keep(window),
       since,
       end?.order ?? null,
       count,
       this.inner.save(inner, writer),
+      ...(twin > 0 ? ([twin] as const) : ([] as const)),
     ])
   }
 
   load<State extends WindowsState>(state: State, forms: FrameForm[], reader: Reader): State {
-    for (const [window, since, order, count, inner] of forms) {
-      const frame = this.#add(state, reader.take(window) as OpenEndedWindow, since, count)
+    for (const [window, since, order, count, inner, twin = 0] of forms) {
+      const frame = this.#add(state, reader.take(window) as OpenEndedWindow, since, count, twin)
       this.#setEnd(frame, order ?? undefined)
       frame.inner = this.inner.load(frame, inner, reader)
     }
@@ -174,9 +180,15 @@ export class Windows {
     return state
   }
 
-  #add(parent: WindowsState, window: OpenEndedWindow, since: number, count: number): Frame {
+  #add(
+    parent: WindowsState,
+    window: OpenEndedWindow,
+    since: number,
+    count: number,
+    twin: number,
+  ): Frame {
     const { unit } = parent
-    const frame: Frame = { parent, unit, window, inner: parent, since, end: undefined, count }
+    const frame: Frame = { parent, unit, window, inner: parent, since, end: undefined, count, twin }
     parent.frames.push(frame)
     this.#count(parent, 1)
     return frame

@@ -2,11 +2,11 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { absence, cooldown, detect, eventWindow, type LifecycleAlarm, maxMatches } from 'rxjs-cep'
 import { partitionBy, sessionWindow, silence, slidingWindow, sustained, threshold } from 'rxjs-cep'
-import { countWindow, definePattern, trend, tumblingWindow } from 'rxjs-cep'
+import { categorize, countWindow, definePattern, trend, tumblingWindow } from 'rxjs-cep'
 import type { OperatorFunction } from 'rxjs'
 import { live, type Reading, restarted, streams } from './support/patterns.js'
 
-type Told = LifecycleAlarm & { key?: string; window?: { start: number } }
+type Told = LifecycleAlarm & { key?: string; category?: string; window?: { start: number } }
 type Rule = OperatorFunction<Reading, Told>
 
 const value = (e: Reading) => e.v
@@ -46,6 +46,12 @@ const WINDOWS = {
   sliding: slidingWindow({ size: 8, every: 4 }),
   session: sessionWindow({ gap: 3 }),
   count: countWindow({ size: 4 }),
+  countsWithOneStart: countWindow({ size: 3, every: 1 }),
+  openersAtOneTime: eventWindow({ open: 'r', close: (e: Reading) => e.v < 0, onReopen: 'add' }),
+  hiddenWindow: (rule: Rule) =>
+    detect(rule, tumblingWindow({ size: 4 }), slidingWindow({ size: 8, every: 4 })),
+  hiddenCategory: (rule: Rule) =>
+    detect(rule, categorize({ all: () => true }), categorize({ r: 'r', any: () => true })),
   discarded: eventWindow({ open: 'r', close: (e: Reading) => e.v < 0, expiresAfter: 6 }),
 }
 const GATES = { none: (rule: Rule) => rule, cooldown: cooldown(4), maxMatches: maxMatches(3) }
@@ -70,22 +76,29 @@ const build = (c: Case, timing: Timing, emit = 'lifecycle') =>
     GATES[c.outer],
   )
 
-/** The lives of each alarm, as their states' letters: x is cancelled. */
-function livesOf(matches: Told[]) {
+/** The life of each alarm, as its states' letters: x is cancelled. */
+function livesOf(c: Case, matches: Told[]) {
   const lives = new Map<string, string>()
-  for (const { key, window, episode, state } of matches) {
-    const id = `${key} ${window?.start} ${episode}`
-    lives.set(id, (lives.get(id) ?? '') + (state === 'cancelled' ? 'x' : state[0]))
+  const over: string[] = []
+  for (const { key, category, window, episode, state, time } of matches) {
+    const id = `${key} ${category} ${window?.start} ${episode}`
+    const life = (lives.get(id) ?? '') + (state === 'cancelled' ? 'x' : state[0])
+    const isEnd = /[xc]$/.test(life) || (c.pattern === 'absence' && state === 'raised')
+    // Only an alarm that ends as it began may leave its episode to the next.
+    if (isEnd && time === parseFloat(episode)) {
+      over.push(life)
+      lives.delete(id)
+    } else lives.set(id, life)
   }
-  return [...lives.values()]
+  return [...over, ...lives.values()]
 }
 
 function legalOrder(c: Case, pending: string) {
   const isGated = c.inner !== 'none' || c.outer !== 'none'
   const wait = isGated ? `(${pending})?` : pending
-  if (c.pattern === 'absence') return new RegExp(`^(${pending}x|${wait}r)+$`)
+  if (c.pattern === 'absence') return new RegExp(`^(${pending}x|${wait}r)$`)
   const waits = c.pattern === 'sustained' || c.pattern === 'custom'
-  return waits ? new RegExp(`^(${pending}x|${wait}r+c)+$`) : /^(r+c)+$/
+  return waits ? new RegExp(`^(${pending}x|${wait}r+c)$`) : /^r+c$/
 }
 
 const endOf = (events: Reading[], cut = 0) => Math.max(cut, events.at(-1)?.at ?? 0) + 12
@@ -95,7 +108,7 @@ test('states come in a legal order, and each alarm ends exactly once', () => {
   fc.assert(
     fc.property(cases, timings, streams, (c, timing, events) => {
       const matches = live(build(c, timing), events, endOf(events))
-      for (const life of livesOf(matches)) expect(life).toMatch(legalOrder(c, 'p'))
+      for (const life of livesOf(c, matches)) expect(life).toMatch(legalOrder(c, 'p'))
       for (const { state, reason } of matches) states.add(`${state} ${reason ?? ''}`.trim())
     }),
     { seed: 51, numRuns: 1000 },
@@ -117,7 +130,7 @@ test('that holds through a change of numbers, which may move a pending alarm', (
         cut,
         endOf(events, cut),
       )
-      for (const life of livesOf(matches)) expect(life).toMatch(legalOrder(c, 'pp?'))
+      for (const life of livesOf(c, matches)) expect(life).toMatch(legalOrder(c, 'pp?'))
     }),
     { seed: 52, numRuns: 300 },
   )

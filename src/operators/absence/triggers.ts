@@ -11,6 +11,7 @@ import type { Scope } from '../../engine/scope.js'
 import type { PatternSettings } from '../../engine/settings.js'
 import type { AlarmReason, Stage } from '../common/alarm.js'
 import type { Standing } from '../../engine/trace.js'
+import { episodeOf } from '../common/episode.js'
 import { setInvalidAside } from '../common/invalid.js'
 import { withStage } from '../common/lifecycle.js'
 import type { Waits } from '../common/wait.js'
@@ -241,7 +242,7 @@ export class Triggers implements Machine<State, TriggerForm[]> {
   }
 
   private tell(
-    { parent }: State,
+    instance: State,
     { data, time: since, start, ordinal }: Trigger,
     state: Stage['state'],
     detail?: number | AlarmReason,
@@ -250,7 +251,8 @@ export class Triggers implements Machine<State, TriggerForm[]> {
     const { present, out } = this.port
     const events = { after: data }
     const match = { events, start, end: time, time, detectedAt: present.now, state }
-    out.emit(parent, withStage(match, ordinal ? `${since}#${ordinal}` : `${since}`, detail), match)
+    const episode = episodeOf(instance, ordinal ? `${since}#${ordinal}` : `${since}`)
+    out.emit(instance.parent, withStage(match, episode, detail), match)
   }
 }
 

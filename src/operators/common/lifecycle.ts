@@ -14,6 +14,7 @@ import type { Timer } from '../../engine/scheduler.js'
 import type { Scope } from '../../engine/scope.js'
 import type { Standing } from '../../engine/trace.js'
 import { type AlarmReason, type Emit, type Stage, toEmit } from './alarm.js'
+import { episodeOf } from './episode.js'
 
 /** The options that say how a raised alarm goes on and ends. */
 export interface AlarmTiming {
@@ -271,7 +272,9 @@ export class Lifecycle<State extends Alarmed> {
 
   #tell(state: State, stage: Stage['state'], time: number, detail?: number | AlarmReason): void {
     const match = this.#source.describe(state, stage, time)
-    if (this.#options.emit === 'lifecycle') withStage(match, `${state.life!.since}`, detail)
+    if (this.#options.emit === 'lifecycle') {
+      withStage(match, episodeOf(state, `${state.life!.since}`), detail)
+    }
     this.#port.out.emit(state.parent, match, match)
   }
 }
