@@ -25,6 +25,8 @@ export interface Channel {
   isNew: boolean
   /** Set by a gate that let an alarm out as pending, and now won't let it be raised. */
   isRefused: boolean
+  /** The depth of the gate that cancelled the sender's alarm earlier, or else 0. */
+  cancelledAt: number
 }
 
 export interface PairingSettings {
@@ -40,6 +42,34 @@ interface State extends Scope, Ledger {
 /** Most instances have no alarm out, and are saved as the pattern's form alone. */
 const SHOWN = 'shown'
 type LedgerForm = [mark: typeof SHOWN, inner: Form, ...shown: string[]]
+
+/** With `repeat`, an alarm that a gate has cancelled may be raised after all. That is a new episode. */
+const AGAIN = ' again'
+
+export function beginAgain(stamp: Stamp): void {
+  stamp.episode = `${stamp.episode as string}${AGAIN}`
+}
+
+/** The episode as its pattern names it, which is how ledgers know it. */
+export function ownEpisode({ episode }: Stamp): string {
+  const name = String((episode as string | undefined) ?? '')
+  return name.endsWith(AGAIN) ? name.slice(0, -AGAIN.length) : name
+}
+
+/** Gives `hear` a match as it would be without the gates further out, which are nothing to a rule that reads it. */
+export function withinGates(
+  { gates }: PairingSettings,
+  value: unknown,
+  stamp: Stamp,
+  hear: (value: unknown, stamp: Stamp) => void,
+): void {
+  if (!gates?.channel.sender || stamp.episode === undefined) return hear(value, stamp)
+  const { isRefused, cancelledAt } = gates.channel
+  if (isRefused && stamp.state === 'cancelled') return
+  if (cancelledAt === 0 || cancelledAt > gates.depth) return hear(value, stamp)
+  const own = { ...stamp, episode: ownEpisode(stamp) }
+  hear(value === stamp ? own : value, own)
+}
 
 /** Sends a match to the gates. If they refuse to raise an alarm that they showed as pending, it cancels that. */
 export function sendPaired(
@@ -65,15 +95,13 @@ export function paired(
 ): Description['compile'] {
   return (port, settings: PairingSettings, inner) =>
     settings.gates
-      ? withLedger(port, settings.gates.channel, raisesOnly, (inward) =>
-          compile(inward, settings, inner),
-        )
+      ? withLedger(port, settings.gates, raisesOnly, (inward) => compile(inward, settings, inner))
       : compile(port, settings, inner)
 }
 
 function withLedger(
   port: Port,
-  channel: Channel,
+  { channel, depth }: NonNullable<PairingSettings['gates']>,
   raisesOnly: boolean,
   compile: (port: Port) => Machine,
 ): Machine<State> {
@@ -87,6 +115,8 @@ function withLedger(
         channel.sender = state
         channel.raisesOnly = raisesOnly
         channel.isNew = isNew
+        channel.cancelledAt = cancelledAt(state, stamp)
+        if (channel.cancelledAt > 0) beginAgain(stamp)
         if (stamp.state === 'raised') isNew = false
         try {
           sendPaired(channel, out.emit, state.parent, value, stamp)
@@ -97,6 +127,12 @@ function withLedger(
       (state) => out.settle(state.parent),
     ),
   )
+
+  function cancelledAt({ shown }: Ledger, stamp: Stamp): number {
+    let at = shown?.size && stamp.episode !== undefined ? depth : 0
+    while (at > 0 && !shown!.has(`cancelled ${at} ${ownEpisode(stamp)}`)) at--
+    return at
+  }
 
   function blank(parent: Scope, isFresh: boolean): State {
     return { parent, unit: parent.unit, inner: parent, shown: undefined, isNew: isFresh }

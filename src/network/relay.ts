@@ -9,6 +9,7 @@ import { compile, settingsOf } from '../engine/description.js'
 import { CepError, show } from '../engine/errors.js'
 import type { CloseReason, Loss, Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
+import { type PairingSettings, withinGates } from '../engine/pairing.js'
 import { type Port, through } from '../engine/port.js'
 import type { Form, Writer } from '../engine/saving.js'
 import type { DeadlineRole, Present, Timer } from '../engine/scheduler.js'
@@ -54,7 +55,7 @@ interface Stage {
   readonly results: Deadlines<State, Delivery>
 }
 
-interface RelaySettings extends PatternSettings, RecordingSettings {
+interface RelaySettings extends PairingSettings, PatternSettings, RecordingSettings {
   /** Those around a network hold for each of its rules that has none of its own. */
   readonly limits?: Limits<unknown> | undefined
   /** The names that lead to this rule through the networks around it. */
@@ -95,7 +96,11 @@ export function relay(
       own,
       (state, value, stamp) => {
         if (!isOutput) trace?.(state, { kind: 'emitted', output: value, match: stamp })
-        for (const reader of readers) send(state, reader, value, stamp)
+        if (readers.length > 0) {
+          withinGates(settings, value, stamp, (event, match) => {
+            for (const reader of readers) send(state, reader, event, match)
+          })
+        }
         if (isOutput && !isForReadersAlone(stamp)) release(state.parent, value, stamp, member)
       },
       (state) => out.settle(state.parent),

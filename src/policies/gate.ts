@@ -6,7 +6,14 @@ import { identify } from '../engine/key.js'
 import type { Machine } from '../engine/machine.js'
 import type { Stamp } from '../engine/match.js'
 import { type Policy, wrapper } from '../engine/operator.js'
-import { type Channel, type Ledger, type PairingSettings, sendPaired } from '../engine/pairing.js'
+import {
+  beginAgain,
+  type Channel,
+  type Ledger,
+  ownEpisode,
+  type PairingSettings,
+  sendPaired,
+} from '../engine/pairing.js'
 import { type Outlet, type Port, through } from '../engine/port.js'
 import type { Form } from '../engine/saving.js'
 import type { Scope } from '../engine/scope.js'
@@ -54,6 +61,7 @@ function gateMachine<Memory>(
     raisesOnly: false,
     isNew: false,
     isRefused: false,
+    cancelledAt: 0,
   }
   // On wall time, a plain operator may still emit after its window has closed.
   const outlives = isHosted(rule) && !settings.shell?.isOnEventTime
@@ -116,13 +124,15 @@ function passes<Memory>(
   const { sender } = channel
   const stage = stageOf(stamp)
   const ledger = sender ?? state
-  const raised =
-    stage &&
-    `${sender ? `${depth} ` : placeOf(stamp)}${(stamp.episode as string | undefined) ?? ''}`
+  const raised = stage && `${sender ? `${depth} ` : placeOf(stamp)}${ownEpisode(stamp)}`
   const pending = stage && `pending ${raised}`
+  const cancelled = stage && `cancelled ${raised}`
   const remove = (entry: string | undefined): boolean => ledger.shown?.delete(entry!) === true
 
+  // A sender has done this already, before any `derive` saw the match.
+  if (!sender && stage && ledger.shown?.has(cancelled!)) beginAgain(stamp)
   if (stage === 'cleared') {
+    remove(cancelled)
     return (
       remove(raised) || state.shown?.delete(placeOf(stamp)) === true || (!!sender && channel.isNew)
     )
@@ -130,6 +140,7 @@ function passes<Memory>(
   if (stage === 'cancelled') {
     // After a refusal it passes the gates that let the raise out, on its way to the one that didn't.
     if (!remove(pending)) return channel.isRefused
+    if (channel.isRefused && !(sender && channel.raisesOnly)) ledger.shown!.add(cancelled!)
     channel.isRefused = false
     return true
   }

@@ -2,7 +2,7 @@
  * Prepares a rule for taking over the state of another. It wraps only the saving and loading of
  * machines, and the way out of a rule that others read, so an event takes the path that it did.
  */
-import type { Description } from '../../engine/description.js'
+import type { Description, Settings } from '../../engine/description.js'
 import type { Machine } from '../../engine/machine.js'
 import type { Port } from '../../engine/port.js'
 import { membersOf } from '../../network/wiring.js'
@@ -17,7 +17,9 @@ export function changeable(rule: Description, outside = 0): Description {
   if (rule.role === 'chain' || (rule.role === 'pattern' && members.length > 0)) {
     const inner = members.map(({ rule: one }, place) => {
       const isRead = members.some(({ inputs }) => inputs.includes(place))
-      return around(changeable(one), (port, compile) => member(port, compile, one, isRead))
+      return around(changeable(one), (port, compile, settings) =>
+        member(port, settings, compile, one, isRead),
+      )
     })
     return { ...rule, inner }
   }
@@ -28,10 +30,13 @@ export function changeable(rule: Description, outside = 0): Description {
   return around(copy, (port, compile) => withListedKeys(port, compile(port), rule, outside))
 }
 
-function around(rule: Description, wrap: (port: Port, compile: Compile) => Machine): Description {
+function around(
+  rule: Description,
+  wrap: (port: Port, compile: Compile, settings: Settings) => Machine,
+): Description {
   return {
     ...rule,
     compile: (port, settings, inner) =>
-      wrap(port, (inward) => rule.compile(inward, settings, inner)),
+      wrap(port, (inward) => rule.compile(inward, settings, inner), settings),
   }
 }

@@ -2,6 +2,7 @@ import { Deadlines } from '../../engine/deadlines.js'
 import type { Description } from '../../engine/description.js'
 import { override } from '../../engine/forwarder.js'
 import type { Machine } from '../../engine/machine.js'
+import { type PairingSettings, withinGates } from '../../engine/pairing.js'
 import { type Port, through } from '../../engine/port.js'
 import type { Run } from '../../engine/run.js'
 import type { Form } from '../../engine/saving.js'
@@ -21,6 +22,7 @@ type MarkedForm = [mark: typeof STANDING, table: number, inner: Form]
  */
 export function member(
   port: Port,
+  settings: PairingSettings,
   compile: (port: Port) => Machine,
   rule: Description,
   isRead: boolean,
@@ -45,7 +47,9 @@ export function member(
   }
 
   const noting = through<Scope>(port, (parent, value, stamp) => {
-    if (stamp.episode !== undefined) tableOf(parent).note(value, stamp)
+    if (stamp.episode !== undefined) {
+      withinGates(settings, value, stamp, (event, match) => tableOf(parent).note(event, match))
+    }
     out.emit(parent, value, stamp)
   })
   const inner = compile(watched.modes.size > 0 ? noting : port)
