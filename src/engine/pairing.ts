@@ -26,7 +26,7 @@ export interface Channel {
   /** Set by a gate that let an alarm out as pending, and now won't let it be raised. */
   isRefused: boolean
   /** The depth of the gate that cancelled the sender's alarm earlier, or else 0. */
-  cancelledAt: number
+  cancelledBy: number
 }
 
 export interface PairingSettings {
@@ -50,25 +50,31 @@ export function beginAgain(stamp: Stamp): void {
   stamp.episode = `${stamp.episode as string}${AGAIN}`
 }
 
-/** The episode as its pattern names it, which is how ledgers know it. */
-export function ownEpisode({ episode }: Stamp): string {
+function ownEpisode({ episode }: Stamp): string {
   const name = String((episode as string | undefined) ?? '')
   return name.endsWith(AGAIN) ? name.slice(0, -AGAIN.length) : name
 }
 
-/** Gives `hear` a match as it would be without the gates further out, which are nothing to a rule that reads it. */
-export function withinGates(
-  { gates }: PairingSettings,
-  value: unknown,
+/**
+ * An alarm's entry in a ledger, by the episode that its pattern gave it. `place` is the depth of a gate or,
+ * in a gate's own ledger, where the alarm is from.
+ */
+export function entryOf(
   stamp: Stamp,
-  hear: (value: unknown, stamp: Stamp) => void,
-): void {
-  if (!gates?.channel.sender || stamp.episode === undefined) return hear(value, stamp)
-  const { isRefused, cancelledAt } = gates.channel
-  if (isRefused && stamp.state === 'cancelled') return
-  if (cancelledAt === 0 || cancelledAt > gates.depth) return hear(value, stamp)
-  const own = { ...stamp, episode: ownEpisode(stamp) }
-  hear(value === stamp ? own : value, own)
+  place: number | string,
+  stage?: 'pending' | 'cancelled',
+): string {
+  const entry = `${typeof place === 'number' ? `${place} ` : place}${ownEpisode(stamp)}`
+  return stage ? `${stage} ${entry}` : entry
+}
+
+/** A match as a rule inside the gates is to hear it: as if they weren't there. Undefined if they caused it. */
+export function withinGates({ gates }: PairingSettings, stamp: Stamp): Stamp | undefined {
+  if (!gates?.channel.sender || stamp.episode === undefined) return stamp
+  const { isRefused, cancelledBy } = gates.channel
+  if (isRefused && stamp.state === 'cancelled') return undefined
+  if (cancelledBy === 0 || cancelledBy > gates.depth) return stamp
+  return { ...stamp, episode: ownEpisode(stamp) }
 }
 
 /** Sends a match to the gates. If they refuse to raise an alarm that they showed as pending, it cancels that. */
@@ -115,8 +121,8 @@ function withLedger(
         channel.sender = state
         channel.raisesOnly = raisesOnly
         channel.isNew = isNew
-        channel.cancelledAt = cancelledAt(state, stamp)
-        if (channel.cancelledAt > 0) beginAgain(stamp)
+        channel.cancelledBy = cancelledBy(state, stamp)
+        if (channel.cancelledBy > 0) beginAgain(stamp)
         if (stamp.state === 'raised') isNew = false
         try {
           sendPaired(channel, out.emit, state.parent, value, stamp)
@@ -128,10 +134,10 @@ function withLedger(
     ),
   )
 
-  function cancelledAt({ shown }: Ledger, stamp: Stamp): number {
-    let at = shown?.size && stamp.episode !== undefined ? depth : 0
-    while (at > 0 && !shown!.has(`cancelled ${at} ${ownEpisode(stamp)}`)) at--
-    return at
+  function cancelledBy({ shown }: Ledger, stamp: Stamp): number {
+    let gate = shown?.size && stamp.episode !== undefined ? depth : 0
+    while (gate > 0 && !shown!.has(entryOf(stamp, gate, 'cancelled'))) gate--
+    return gate
   }
 
   function blank(parent: Scope, isFresh: boolean): State {

@@ -96,10 +96,9 @@ export function relay(
       own,
       (state, value, stamp) => {
         if (!isOutput) trace?.(state, { kind: 'emitted', output: value, match: stamp })
-        if (readers.length > 0) {
-          withinGates(settings, value, stamp, (event, match) => {
-            for (const reader of readers) send(state, reader, event, match)
-          })
+        const heard = withinGates(settings, stamp)
+        if (heard) {
+          for (const reader of readers) send(state, reader, value === stamp ? heard : value, heard)
         }
         if (isOutput && !isForReadersAlone(stamp)) release(state.parent, value, stamp, member)
       },

@@ -9,8 +9,8 @@ import { type Policy, wrapper } from '../engine/operator.js'
 import {
   beginAgain,
   type Channel,
+  entryOf,
   type Ledger,
-  ownEpisode,
   type PairingSettings,
   sendPaired,
 } from '../engine/pairing.js'
@@ -61,7 +61,7 @@ function gateMachine<Memory>(
     raisesOnly: false,
     isNew: false,
     isRefused: false,
-    cancelledAt: 0,
+    cancelledBy: 0,
   }
   // On wall time, a plain operator may still emit after its window has closed.
   const outlives = isHosted(rule) && !settings.shell?.isOnEventTime
@@ -124,9 +124,10 @@ function passes<Memory>(
   const { sender } = channel
   const stage = stageOf(stamp)
   const ledger = sender ?? state
-  const raised = stage && `${sender ? `${depth} ` : placeOf(stamp)}${ownEpisode(stamp)}`
-  const pending = stage && `pending ${raised}`
-  const cancelled = stage && `cancelled ${raised}`
+  const place = stage && !sender ? placeOf(stamp) : depth
+  const raised = stage && entryOf(stamp, place)
+  const pending = stage && entryOf(stamp, place, 'pending')
+  const cancelled = stage && entryOf(stamp, place, 'cancelled')
   const remove = (entry: string | undefined): boolean => ledger.shown?.delete(entry!) === true
 
   // A sender has done this already, before any `derive` saw the match.

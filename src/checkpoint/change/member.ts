@@ -47,9 +47,8 @@ export function member(
   }
 
   const noting = through<Scope>(port, (parent, value, stamp) => {
-    if (stamp.episode !== undefined) {
-      withinGates(settings, value, stamp, (event, match) => tableOf(parent).note(event, match))
-    }
+    const heard = withinGates(settings, stamp)
+    if (heard?.episode !== undefined) tableOf(parent).note(value === stamp ? heard : value, heard)
     out.emit(parent, value, stamp)
   })
   const inner = compile(watched.modes.size > 0 ? noting : port)

@@ -1,10 +1,9 @@
+import type { Frame } from '../../contexts/windows.js'
 import type { Scope } from '../../engine/scope.js'
 
 /** A scope around an instance, which may be a category or a window. */
-interface Enclosing extends Scope {
+interface Enclosing extends Scope, Partial<Pick<Frame, 'window' | 'twin'>> {
   readonly category?: string
-  readonly window?: { readonly start: number }
-  readonly twin?: number
 }
 
 /**

@@ -9,6 +9,7 @@ export interface State extends Windowed {
   shared: SharedRing<State> | undefined
   first: unknown
   last: unknown
+  /** The list of rows has this too, but its end is seldom in the cache. */
   lastRow: number
   /** The next multiple of `every`, or a report that a change of rule has made due. */
   tick: Timer | undefined
