@@ -137,7 +137,8 @@ function withLedger(
   function cancelledBy({ shown }: Ledger, stamp: Stamp): number {
     let gate = shown?.size && stamp.episode !== undefined ? depth : 0
     while (gate > 0 && !shown!.has(entryOf(stamp, gate, 'cancelled'))) gate--
-    return gate
+    // With no raise since, there is no new episode to clear.
+    return gate > 0 && stamp.state === 'cleared' && !shown!.has(entryOf(stamp, gate)) ? 0 : gate
   }
 
   function blank(parent: Scope, isFresh: boolean): State {

@@ -10,6 +10,7 @@ const high = detect(
   sustained<Reading>({ when: (e) => e.v > 0, for: 5, repeat: 10, emit: 'lifecycle' }),
   partitionBy((e) => e.key),
 )
+const copy = derive(({ key, state, time, episode }: Told) => ({ key, state, time, episode }))
 // x is raised at 5, which keeps y from being raised at 6. By y's reminder at 16, the cooldown is over.
 const events = [reading(0, 1), reading(1, 1, 'r', 'y'), reading(7), reading(20, 0, 'r', 'y')]
 
@@ -27,7 +28,6 @@ describe('an alarm that a gate has cancelled, and that repeat raises after all',
     ['pending@1', 'cancelled@6'],
     ['raised@16', 'cleared@20'],
   ]
-  const copy = derive(({ key, state, time, episode }: Told) => ({ key, state, time, episode }))
 
   describe.each([
     ['alone', detect(high, cooldown(8))],
@@ -81,6 +81,16 @@ describe('a rule that reads an alarm inside the gate', () => {
         ['raised@16', 'cleared@20'],
       ],
     })
+  })
+
+  test('hears one episode through derive, if the alarm is never raised again', () => {
+    const heard: Told[] = []
+    const reader = sequence({ alarm: (alarm: Told) => (heard.push(alarm), false) })
+    const both = network((n) =>
+      n.rule('high', 'source', detect(high, copy)).rule('reader', 'high', reader as never),
+    )
+    live(detect(both, cooldown(8)) as never, [...events.slice(0, 3), reading(9, 0, 'r', 'y')], 30)
+    expect(livesOf(heard)).toEqual([['pending@1', 'raised@6', 'cleared@9']])
   })
 
   test.each([
